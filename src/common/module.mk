@@ -1,0 +1,3 @@
+# What every front end shares. Sources include these headers as "common/NAME.h", given -Isrc.
+COMMON_OBJECTS := $(call objects,$(wildcard src/common/*.c))
+$(COMMON_OBJECTS): EXTRA_FLAGS := -Isrc

@@ -1,0 +1,39 @@
+#include "common/paths.h"
+
+#include <errno.h>
+#include <libgen.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/alloc.h"
+
+char *paths_library_file(const char *name) {
+  char *executable = realpath("/proc/self/exe", NULL);
+  if (!executable) fail("cannot resolve /proc/self/exe: %s", strerror(errno));
+  char *path = checked_format("%s/lib/afl-rewind/%s", dirname(dirname(executable)), name);
+  free(executable);
+  if (access(path, R_OK) != 0) {
+    message_error("cannot read '%s': %s", path, strerror(errno));
+    fail_with_hint("keep bin/ and lib/ of afl-rewind together, or link to the commands in bin/");
+  }
+  return path;
+}
+
+bool paths_is_program(const char *path) {
+  struct stat status;
+  return stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, X_OK) == 0;
+}
+
+char *paths_search(const char *name, bool (*accept)(const char *path)) {
+  for (const char *folder = getenv("PATH"); folder;) {
+    int length = (int)strcspn(folder, ":");
+    // An empty entry stands for the working directory.
+    char *path = checked_format("%.*s/%s", length ? length : 1, length ? folder : ".", name);
+    if (accept(path)) return path;
+    free(path);
+    folder = folder[length] ? folder + length + 1 : NULL;
+  }
+  return NULL;
+}

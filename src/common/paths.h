@@ -1,0 +1,13 @@
+// Finding our own files and other programs. Returned paths are the caller's to free.
+#pragma once
+
+#include <stdbool.h>
+
+// The absolute path of `name` in our library folder, ../lib/afl-rewind from the real executable.
+// Ends the command if that file is missing.
+char *paths_library_file(const char *name);
+
+bool paths_is_program(const char *path);
+
+// The first program called `name` on PATH that `accept` agrees to, or NULL.
+char *paths_search(const char *name, bool (*accept)(const char *path));
