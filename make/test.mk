@@ -1,0 +1,13 @@
+# The test suites. Choose tests with TESTS, as in `make test TESTS='test/vfs -k pipe'`.
+
+TEST_JOBS ?= $(shell nproc)
+# Tests run make themselves, and must not inherit this one's options.
+PYTEST = env -u MAKEFLAGS -u MAKELEVEL -u MFLAGS BUILD=$(BUILD) $(PYTHON) -m pytest \
+  --numprocesses=$(TEST_JOBS) --dist=loadscope
+
+.PHONY: test test-long
+test: all
+	$(PYTEST) $(TESTS)
+
+test-long: all
+	$(PYTEST) -m long $(TESTS)

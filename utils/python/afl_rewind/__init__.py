@@ -1,0 +1,1 @@
+"""What the Python commands share: campaign folders, terminal output and error handling."""
