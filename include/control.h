@@ -39,6 +39,7 @@ struct control_setup {
   int32_t crash_exit_code;  // AFL_CRASH_EXITCODE as 0 to 255, or -1.
   // No timeout of the engine's is longer: not -t, its retry of a hang, or its calibration.
   uint32_t longest_timeout_ms;
+  bool keep_input_file;        // -N: the input file is rewritten, never replaced.
   char input_path[PATH_MAX];   // Absolute; what @@ or -f stands for. Empty for standard input.
   char output_path[PATH_MAX];  // Absolute; OUT/NAME.
 };

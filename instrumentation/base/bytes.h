@@ -33,6 +33,23 @@ static inline bool bytes_equal(const void *left, const void *right, size_t size)
   return true;
 }
 
+// For telling contents apart, not for defence against chosen ones.
+static inline uint64_t bytes_hash(const void *data, size_t size) {
+  const uint8_t *bytes = (const uint8_t *)data;
+  uint64_t hash = size;
+  for (size_t at = 0; at < size; at += sizeof(uint64_t)) {
+    uint64_t word = 0;
+    if (size - at >= sizeof word) {
+      __builtin_memcpy(&word, bytes + at, sizeof word);
+    } else {
+      bytes_copy(&word, bytes + at, size - at);
+    }
+    hash = (hash ^ word) * 0x9e3779b97f4a7c15ULL;
+    hash ^= hash >> 29;
+  }
+  return hash;
+}
+
 static inline size_t string_length(const char *text) {
   size_t length = 0;
   while (text[length]) length++;
