@@ -1,0 +1,94 @@
+// What instrumented code and the ReZZan runtime agree on. Both C and C++ include this file, and
+// assembly takes its macros. docs/sanitizer-internals.md explains the scheme.
+//
+// A token is an aligned word that no correct program touches:
+//
+//   63      56 55  52 51                        3 2        0
+//   |  mark   | kind |   own address + salt      | boundary |
+//
+// A nonzero boundary says that only so many bytes of the previous word belong to an object. The
+// rest of that word is padding, filled with the mark. So every word that holds a forbidden byte has
+// the mark on top, and such words come in runs of at least REZZAN_MIN_REDZONE bytes.
+#pragma once
+
+// Not in UTF-8, and not the top byte of a pointer, a small integer or an everyday double.
+#define REZZAN_MARK 0xf9
+#define REZZAN_SALT 0x0005a3c96e1b47d8
+#define REZZAN_KIND_SHIFT 52
+#define REZZAN_KIND_MASK 15
+#define REZZAN_BOUNDARY_MASK 7
+#define REZZAN_WORD 8
+#define REZZAN_MIN_REDZONE 16
+
+// Sections that the linker gathers from all objects of a program or library.
+#define REZZAN_GLOBALS_SECTION "rezzan_globals"  // struct rezzan_global
+#define REZZAN_UNITS_SECTION "rezzan_units"      // struct rezzan_unit
+
+// Defined, hidden, by the object that our compilers add to every link. The name is the linker's
+// error message for those who link without it.
+#define REZZAN_LINK_GUARD "__rezzan_link_with_AFL_USE_REZZAN_or_rezzan_cc"
+
+// The first byte of the instruction that touches an address before a store is checked. It makes a
+// bad store fault at its own address, and tells the fault's report that a write was meant.
+#define REZZAN_TOUCH_PREFIX 0x3e
+
+#ifndef __ASSEMBLER__
+
+#include <stdint.h>
+
+enum rezzan_kind {
+  REZZAN_STACK_LEFT,
+  REZZAN_STACK_RIGHT,
+  REZZAN_STACK_SCOPE,  // In place of a variable whose scope has ended.
+  REZZAN_ALLOCA_LEFT,
+  REZZAN_ALLOCA_RIGHT,
+  REZZAN_GLOBAL,
+  REZZAN_HEAP,
+  REZZAN_HEAP_FREED,
+  // From here on, the whole previous word is forbidden too: it holds the mark and allocator data.
+  REZZAN_HEADER,
+  REZZAN_HEADER_LIVE,   // The last word before a block.
+  REZZAN_HEADER_FREED,  // The same, once the block is freed.
+};
+
+static inline uint64_t rezzan_token(uint64_t address, enum rezzan_kind kind) {
+  return address + REZZAN_SALT + ((uint64_t)kind << REZZAN_KIND_SHIFT) +
+         ((uint64_t)REZZAN_MARK << 56);
+}
+
+// The distance from this field to its target, which needs no relocation at load time.
+typedef int32_t rezzan_offset;
+
+// Each instrumented object file has one.
+struct rezzan_unit {
+  rezzan_offset link_guard;
+  uint32_t is_byte_precise;
+};
+
+// A global between its redzones: `left` bytes, the object, padding to a word, `right` bytes.
+struct rezzan_global {
+  uint64_t bytes;
+  int64_t storage;     // Like a rezzan_offset, to the left redzone.
+  rezzan_offset name;  // Two strings in a row: the name, and where it is defined.
+  uint32_t left;
+  uint32_t right;
+  uint32_t is_byte_precise;
+};
+
+// A stack variable has the same layout, followed by a pointer to one string that describes it.
+
+// Memory from alloca() or for a variable-length array has redzones of this size.
+enum { REZZAN_ALLOCA_REDZONE = 32 };
+
+// When a scope ends, tokens replace at most this much of a variable.
+enum { REZZAN_MAX_SCOPE_BYTES = 4096 };
+
+// Entry points. Instrumented code refers to them weakly, so that libraries link under -z defs.
+//
+// After a check has seen the mark. They take the address in r10, and change only r11 and the flags:
+//   __rezzan_load{1,2,4,8,16}, __rezzan_store{1,2,4,8,16}
+//   __rezzan_load_n, __rezzan_store_n: also take a size, in rdi
+//
+// The rest are C functions, declared in instrumentation/rezzan/entry.h.
+
+#endif

@@ -1,0 +1,50 @@
+// The C functions that instrumented code and instrumented libraries call.
+#pragma once
+
+#include <stddef.h>
+#include <unwind.h>
+
+#include "rezzan/interpose.h"
+#include "rezzan_abi.h"
+
+// The compiler's memory intrinsics, checked. The overlap of a block with itself is allowed.
+EXPORT void *__rezzan_memcpy(void *to, const void *from, size_t bytes);
+EXPORT void *__rezzan_memmove(void *to, const void *from, size_t bytes);
+EXPORT void *__rezzan_memset(void *to, int value, size_t bytes);
+
+// Writes tokens over a variable whose scope has ended, and takes them away if they are there.
+EXPORT void __rezzan_end_scope(void *variable, size_t bytes);
+EXPORT void __rezzan_clear_scope(void *variable, size_t bytes);
+
+// Puts redzones around the result of alloca().
+EXPORT void __rezzan_guard_alloca(void *object, size_t bytes);
+
+// Erases the stack tokens from `low` up to `high`.
+EXPORT void __rezzan_erase_stack(void *low, void *high);
+
+// Before a jump that sets the stack pointer to `target`.
+EXPORT void __rezzan_before_jump(void *target);
+
+// After vfork, whose child leaves its frames below the caller's.
+EXPORT void __rezzan_after_vfork(int pid);
+
+// Calls the function's own personality routine, if any, and erases the frame when unwinding leaves.
+EXPORT _Unwind_Reason_Code __rezzan_personality(int version, _Unwind_Action actions,
+                                                _Unwind_Exception_Class exception_class,
+                                                struct _Unwind_Exception *exception,
+                                                struct _Unwind_Context *context,
+                                                _Unwind_Personality_Fn own);
+
+// Calls a libFuzzer-style harness with a copy of the input that has redzones.
+EXPORT int __rezzan_run_harness(const uint8_t *data, size_t bytes,
+                                int (*harness)(const uint8_t *, size_t));
+
+// An executable or shared library.
+struct rezzan_module {
+  const struct rezzan_global *globals, *globals_end;
+  const struct rezzan_unit *units, *units_end;
+  struct rezzan_module *next;
+};
+
+EXPORT void __rezzan_add_module(struct rezzan_module *module);
+EXPORT void __rezzan_remove_module(struct rezzan_module *module);

@@ -1,0 +1,6 @@
+/* Gathers the runtime's code in one section, so that reports can tell its frames from the program's,
+   and its variables in another, so that a run dirties as few pages as possible. */
+SECTIONS {
+  rezzan_text : { *(.text .text.*) }
+  .data : { *(.data .bss) }
+}
