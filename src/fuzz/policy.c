@@ -1,0 +1,253 @@
+#include "fuzz/policy.h"
+
+enum {
+  PROFILE_LONGEST_MS = 5000,
+  PROFILE_QUIET_MS = 500,     // The profile has stopped growing after this long
+  PROFILE_FEWEST_RUNS = 200,  // and this many runs, so that it covers more than the seeds.
+
+  FEWEST_RUNS_TO_JUDGE = 32,
+  FEWEST_SAMPLES_TO_JUDGE = 3,
+  // A bail wastes a short trial, a rewound run saves a whole fork: a few of those pay for the rest.
+  HOPELESS_BAIL_PERCENT = 95,
+  CLEARLY_SLOWER_PERCENT = 130,
+  FAR_SLOWER_PERCENT = 400,  // Clear even from a few runs.
+
+  // The engine stays with one queue entry for a while, so a short spell of bails proves little.
+  FIRST_WINDOW_MS = 1000,
+  LONGEST_WINDOW_MS = 32 * 1000,
+  FIRST_RECHECK_MS = 100 * 1000,
+  LONGEST_RECHECK_MS = 3200 * 1000,
+
+  PROBATION_MS = 10 * 60 * 1000,  // A new profile that holds for this long was the cure.
+  MOST_CHANCE_MISMATCHES = 32,
+};
+
+static uint64_t smaller(uint64_t left, uint64_t right) { return left < right ? left : right; }
+
+static void run_times_add(struct run_times *times, struct timing before, struct timing after) {
+  if (after.runs <= before.runs) return;
+  times->nanoseconds[times->count++ % POLICY_SAMPLES] =
+      (after.nanoseconds - before.nanoseconds) / (after.runs - before.runs);
+}
+
+uint64_t run_times_median(const struct run_times *times) {
+  uint32_t count = smaller(times->count, POLICY_SAMPLES);
+  uint64_t sorted[POLICY_SAMPLES] = {0};
+  for (uint32_t i = 0; i < count; i++) {
+    uint32_t slot = i;
+    for (; slot > 0 && sorted[slot - 1] > times->nanoseconds[i]; slot--)
+      sorted[slot] = sorted[slot - 1];
+    sorted[slot] = times->nanoseconds[i];
+  }
+  return sorted[count / 2];
+}
+
+static bool are_trials_slower(const struct policy *policy, uint64_t trials,
+                              const struct run_times *other) {
+  uint64_t percent = trials >= FEWEST_RUNS_TO_JUDGE ? CLEARLY_SLOWER_PERCENT : FAR_SLOWER_PERCENT;
+  return smaller(policy->trial_times.count, other->count) >= FEWEST_SAMPLES_TO_JUDGE &&
+         run_times_median(&policy->trial_times) * 100 > run_times_median(other) * percent;
+}
+
+static bool nearly_all_bail(uint64_t bailed, uint64_t runs) {
+  return runs >= FEWEST_RUNS_TO_JUDGE && bailed * 100 >= runs * HOPELESS_BAIL_PERCENT;
+}
+
+static uint64_t elapsed_ms(const struct policy *policy, const struct measurements *now) {
+  return now->now_ms - policy->start.now_ms;
+}
+
+static void enter(struct policy *policy, const struct measurements *now, enum control_mode mode,
+                  enum policy_reason reason) {
+  policy->mode = mode;
+  policy->reason = reason;
+  policy->is_rechecking = false;
+  policy->start = *now;
+  policy->window_ms = FIRST_WINDOW_MS;
+}
+
+static void start_profiling(struct policy *policy, const struct measurements *now,
+                            enum policy_reason reason) {
+  enter(policy, now, CONTROL_PROFILING, reason);
+  policy->generation++;
+  policy->grown_ms = now->now_ms;
+  policy->fork_times = policy->trial_times = policy->loop_times = (struct run_times){0};
+}
+
+static void reprofile(struct policy *policy, const struct measurements *now,
+                      enum policy_reason reason) {
+  start_profiling(policy, now, reason);
+  policy->reprofiles++;
+}
+
+// A harness that cannot be rewound keeps the loop that it has without us.
+static void fall_back(struct policy *policy, const struct measurements *now,
+                      enum policy_reason reason) {
+  enter(policy, now, now->is_persistent ? CONTROL_STOCK_LOOP : CONTROL_FORK, reason);
+}
+
+static bool is_profile_complete(const struct policy *policy, const struct measurements *now) {
+  if (policy->settings.profile_ms >= 0)
+    return elapsed_ms(policy, now) >= (uint64_t)policy->settings.profile_ms;
+  bool is_quiet = now->now_ms - policy->grown_ms >= PROFILE_QUIET_MS &&
+                  now->profiling.runs - policy->start.profiling.runs >= PROFILE_FEWEST_RUNS;
+  return is_quiet || elapsed_ms(policy, now) >= PROFILE_LONGEST_MS;
+}
+
+// Rewinding has the benefit of the doubt: if it is wrong, it costs little and is soon corrected.
+static void choose_mode(struct policy *policy, const struct measurements *now) {
+  uint64_t trials = now->trials.runs - policy->start.trials.runs;
+  if (nearly_all_bail(now->trials_bailed - policy->start.trials_bailed, trials))
+    fall_back(policy, now, REASON_BAILS);
+  else if (!policy->is_loop_unstable && are_trials_slower(policy, trials, &policy->loop_times))
+    enter(policy, now, CONTROL_STOCK_LOOP, REASON_LOOP_FASTER);
+  else if (are_trials_slower(policy, trials, &policy->fork_times))
+    enter(policy, now, CONTROL_FORK, REASON_FORKS_FASTER);
+  else
+    enter(policy, now, CONTROL_REWIND, REASON_PROFILED);
+}
+
+static void step_profiling(struct policy *policy, const struct measurements *now) {
+  const struct measurements *last = &policy->last;
+  run_times_add(&policy->fork_times, last->profiling, now->profiling);
+  run_times_add(&policy->trial_times, last->trials, now->trials);
+  run_times_add(&policy->loop_times, last->loop_trials, now->loop_trials);
+  if (now->profile_size != last->profile_size) policy->grown_ms = now->now_ms;
+  if (is_profile_complete(policy, now)) choose_mode(policy, now);
+}
+
+static uint32_t ladder_step(const struct policy *policy) {
+  uint32_t step = policy->strikes + policy->stability_strikes;
+  return step >= STEP_NO_VFS && !policy->settings.allows_vfs ? STEP_FORK : step;
+}
+
+static void strike(struct policy *policy, const struct measurements *now,
+                   enum policy_reason reason) {
+  if (ladder_step(policy) == STEP_REPROFILE && now->now_ms - policy->strike_ms >= PROBATION_MS)
+    policy->strikes = policy->stability_strikes = 0;
+  policy->strike_ms = now->now_ms;
+  policy->has_struck = true;
+  if (reason == REASON_STABILITY_FELL)
+    policy->stability_strikes++;
+  else
+    policy->strikes++;
+
+  if (ladder_step(policy) < STEP_FORK)
+    reprofile(policy, now, reason);
+  else
+    enter(policy, now, CONTROL_FORK,
+          reason == REASON_STABILITY_FELL ? REASON_KEEPS_FALLING : REASON_KEEPS_MISMATCHING);
+}
+
+// A random target now and then gives several equal forks and different rewound runs by chance, but
+// far more often it is caught varying. Returns whether there are more mismatches than that.
+static bool has_real_mismatch(struct policy *policy, const struct measurements *now) {
+  uint64_t mismatches = now->audit_mismatches - policy->last.audit_mismatches;
+  uint64_t explained = policy->chance_mismatches + now->audits_random - policy->last.audits_random;
+  policy->chance_mismatches =
+      smaller(explained - smaller(explained, mismatches), MOST_CHANCE_MISMATCHES);
+  return mismatches > explained;
+}
+
+static void note_random_target(struct policy *policy, const struct measurements *now) {
+  bool was_demoted = policy->stability_strikes > 0 && ladder_step(policy) >= STEP_NO_VFS;
+  policy->is_random = true;
+  policy->stability_strikes = 0;
+  if (was_demoted) reprofile(policy, now, REASON_TARGET_RANDOM);
+}
+
+// Returns whether the engine's stability has newly fallen below the threshold for a cause that may
+// be ours. The figure never recovers, so only more variable edges than before count as a fall.
+static bool follow_stability(struct policy *policy, const struct measurements *now) {
+  policy->has_outside_cause |= policy->mode == CONTROL_REWIND ||
+                               policy->mode == CONTROL_STOCK_LOOP ||
+                               now->files_changed != policy->last.files_changed;
+  if (now->stats_serial == policy->last.stats_serial) return false;
+  bool is_answered = policy->has_struck, is_own_doing = !policy->has_outside_cause;
+  policy->has_struck = policy->has_outside_cause = false;
+  if (now->variable_edges <= policy->last.variable_edges) return false;
+  if (is_own_doing) note_random_target(policy, now);
+  double tolerated = (100 - policy->settings.stability_percent) / 100 * (double)now->edges;
+  return !is_answered && !policy->is_random && (double)now->variable_edges > tolerated;
+}
+
+static void reconsider_rewinding(struct policy *policy, const struct measurements *now) {
+  uint64_t forked = now->runs_forked - policy->start.runs_forked;
+  uint64_t runs = forked + now->runs_rewound - policy->start.runs_rewound;
+  if (elapsed_ms(policy, now) < policy->window_ms || runs < FEWEST_RUNS_TO_JUDGE) return;
+  if (nearly_all_bail(forked, runs)) {
+    fall_back(policy, now, REASON_BAILS);
+  } else {
+    policy->start = *now;
+    policy->window_ms = smaller(2 * policy->window_ms, LONGEST_WINDOW_MS);
+  }
+}
+
+static void step_rewinding(struct policy *policy, const struct measurements *now, bool has_mismatch,
+                           bool has_fallen) {
+  if (policy->use_vfs && now->files_changed != policy->last.files_changed)
+    strike(policy, now, REASON_FILE_CHANGED);
+  else if (has_mismatch)
+    strike(policy, now, REASON_MISMATCH);
+  else if (has_fallen)
+    strike(policy, now, REASON_STABILITY_FELL);
+  else
+    reconsider_rewinding(policy, now);
+}
+
+// The inputs change as the queue grows, so a choice made for speed is checked ever more rarely.
+static void step_forking(struct policy *policy, const struct measurements *now, bool has_fallen) {
+  enum policy_reason reason = policy->reason;
+  if (reason == REASON_LOOP_FASTER && (has_fallen || policy->is_loop_unstable)) {
+    policy->is_loop_unstable = policy->has_struck = true;
+    reprofile(policy, now, REASON_LOOP_UNSTABLE);
+  } else if ((reason == REASON_BAILS || reason == REASON_FORKS_FASTER ||
+              reason == REASON_LOOP_FASTER) &&
+             elapsed_ms(policy, now) >= policy->recheck_ms) {
+    start_profiling(policy, now, reason);
+    policy->is_rechecking = true;
+    policy->recheck_ms = smaller(2 * policy->recheck_ms, LONGEST_RECHECK_MS);
+  }
+}
+
+static void step_serving(struct policy *policy, const struct measurements *now) {
+  if (policy->last.attachment != CONTROL_SERVING) {
+    enter(policy, now, CONTROL_PROFILING, REASON_STARTING);
+    policy->grown_ms = now->now_ms;
+  }
+  if (now->loop_mismatches > 0) policy->is_loop_unstable = true;
+  bool has_mismatch = has_real_mismatch(policy, now);
+  bool has_fallen = follow_stability(policy, now);
+  if (now->audits_random > 0) note_random_target(policy, now);
+
+  if (policy->mode == CONTROL_PROFILING)
+    step_profiling(policy, now);
+  else if (policy->mode == CONTROL_REWIND)
+    step_rewinding(policy, now, has_mismatch, has_fallen && !policy->is_random);
+  else
+    step_forking(policy, now, has_fallen);
+  policy->use_vfs = policy->settings.allows_vfs && ladder_step(policy) < STEP_NO_VFS;
+}
+
+struct policy policy_create(struct policy_settings settings) {
+  return (struct policy){.mode = CONTROL_PROFILING,
+                         .use_vfs = settings.allows_vfs,
+                         .reason = REASON_STARTING,
+                         .settings = settings,
+                         .recheck_ms = FIRST_RECHECK_MS};
+}
+
+void policy_step(struct policy *policy, const struct measurements *now) {
+  if (now->attachment == CONTROL_SERVING)
+    step_serving(policy, now);
+  else if (now->attachment == CONTROL_REFUSED)
+    fall_back(policy, now, REASON_REFUSED);
+  else if (now->has_dry_run_ended)
+    fall_back(policy, now, now->attachment == CONTROL_ABSENT ? REASON_ABSENT : REASON_NEVER_SERVED);
+  policy->last = *now;
+}
+
+const char *policy_mode_name(const struct policy *policy) {
+  if (policy->mode == CONTROL_PROFILING && !policy->is_rechecking) return "profiling";
+  return policy->mode == CONTROL_REWIND ? "rewind" : "fork";
+}

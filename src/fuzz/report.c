@@ -1,0 +1,213 @@
+#include "fuzz/report.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "common/alloc.h"
+#include "fuzz/clock.h"
+#include "fuzz/printable.h"
+
+static const struct control_server *main_server(const struct report *report) {
+  return &report->campaign->control->servers[CONTROL_MAIN];
+}
+
+// The runs that only the engine has counted, because no server of ours answered them.
+static uint64_t stock_runs(const struct report *report, const struct engine_stats *engine,
+                           uint64_t counted) {
+  if (main_server(report)->status.attachment == CONTROL_SERVING) return 0;
+  if (report->campaign->is_resumed) counted += report->campaign->previous.runs;
+  return engine->runs > counted ? engine->runs - counted : 0;
+}
+
+void report_count_runs(struct report *report, uint64_t now_ms, const struct engine_stats *engine) {
+  uint64_t before = report->runs_profiling + report->runs_rewound + report->runs_forked;
+  report->runs_profiling = report->runs_rewound = report->runs_forked = 0;
+  for (int i = 0; i < CONTROL_SERVERS; i++) {
+    const struct control_server *server = &report->campaign->control->servers[i];
+    report->runs_profiling += server->status.profiling.runs;
+    report->runs_rewound += server->observations.runs_rewound;
+    report->runs_forked += server->status.forked.runs;
+  }
+  uint64_t counted = report->runs_profiling + report->runs_rewound + report->runs_forked;
+  uint64_t uncounted = stock_runs(report, engine, counted);
+  report->runs_forked += uncounted;
+
+  bool is_profiling = report->policy->mode == CONTROL_PROFILING &&
+                      main_server(report)->status.attachment == CONTROL_SERVING;
+  struct report_speed *speed = is_profiling ? &report->profiling : &report->afterwards;
+  speed->runs += counted + uncounted - before;
+  speed->milliseconds += now_ms - report->now_ms;
+  report->now_ms = now_ms;
+}
+
+static char *explain_bails(const struct control_observations *seen) {
+  const struct control_bail *commonest = NULL;
+  for (uint32_t i = 0; i < seen->bail_count && i < CONTROL_BAILS; i++)
+    if (!commonest || seen->bails[i].count > commonest->count) commonest = &seen->bails[i];
+  if (!commonest) return checked_strdup("nearly every input crashes or needs a plain fork");
+  return checked_format("nearly every input needs a plain fork, mostly for this: %s",
+                        PRINTABLE(commonest->reason));
+}
+
+static char *explain_speed(const char *rival, const struct run_times *rival_times,
+                           const struct policy *policy) {
+  return checked_format("%s is faster: %" PRIu64 " us a run, against %" PRIu64 " us rewound", rival,
+                        run_times_median(rival_times) / 1000,
+                        run_times_median(&policy->trial_times) / 1000);
+}
+
+static const char *const FIXED_REASONS[] = {
+    [REASON_STARTING] = "the campaign has started",
+    [REASON_MISMATCH] = "an audit found that a rewound run differs from a plain fork",
+    [REASON_LOOP_UNSTABLE] = "the persistent loop of the harness leaks state between inputs",
+    [REASON_TARGET_RANDOM] = "stability fell because the target is random by itself",
+    [REASON_PROFILED] = "the profile is complete",
+    [REASON_KEEPS_MISMATCHING] =
+        "audits keep finding that rewound runs differ from plain forks, even without the VFS",
+    [REASON_KEEPS_FALLING] = "stability keeps falling under rewinding, even without the VFS",
+    [REASON_ABSENT] =
+        "the rewind runtime was not loaded: the target is statically linked, set-user-ID, or not "
+        "for x86-64",
+    [REASON_NEVER_SERVED] = "the target has no fork server that the rewind runtime can take over",
+};
+
+static char *explain(const struct report *report) {
+  const struct policy *policy = report->policy;
+  const struct control_server *server = main_server(report);
+  switch (policy->reason) {
+    case REASON_FILE_CHANGED:
+      return checked_format("a cached file changed: %s", PRINTABLE(server->status.changed_file));
+    case REASON_STABILITY_FELL:
+      return checked_format("stability fell below %g%%", policy->settings.stability_percent);
+    case REASON_BAILS: return explain_bails(&server->observations);
+    case REASON_FORKS_FASTER: return explain_speed("forking", &policy->fork_times, policy);
+    case REASON_LOOP_FASTER:
+      return explain_speed("the stable persistent loop of the harness", &policy->loop_times,
+                           policy);
+    case REASON_REFUSED: return checked_strdup(PRINTABLE(server->status.refusal));
+    default: return checked_strdup(FIXED_REASONS[policy->reason]);
+  }
+}
+
+static const char *qualification(const struct policy *policy) {
+  if (policy->mode == CONTROL_STOCK_LOOP && policy->reason != REASON_LOOP_FASTER)
+    return "; the harness runs in its own persistent loop";
+  if (policy->use_vfs || equals(policy_mode_name(policy), "fork")) return "";
+  return policy->settings.allows_vfs ? "; the watchdog has turned the VFS off"
+                                     : "; AFL_PROFILE_NO_VFS has turned the VFS off";
+}
+
+const struct report_event *report_latest_event(const struct report *report) {
+  return &report->events[(report->event_count - 1) % REPORT_EVENTS];
+}
+
+bool report_note_decision(struct report *report) {
+  const struct policy *policy = report->policy;
+  if (report->event_count > 0 && policy->reason == report->announced_reason &&
+      policy->reprofiles == report->announced_reprofiles)
+    return false;
+  report->announced_reason = policy->reason;
+  report->announced_reprofiles = policy->reprofiles;
+
+  struct report_event *event = &report->events[report->event_count++ % REPORT_EVENTS];
+  event->elapsed_ms = report->now_ms - report->start_ms;
+  event->mode = policy_mode_name(policy);
+  char *reason = explain(report);
+  snprintf(event->reason, sizeof event->reason, "%s%s", reason, qualification(policy));
+  free(reason);
+  return true;
+}
+
+static double ratio(uint64_t part, uint64_t whole) {
+  return whole ? (double)part / (double)whole : 0;
+}
+
+static double per_second(struct report_speed speed) {
+  return ratio(speed.runs, speed.milliseconds) * MS_PER_SECOND;
+}
+
+static double percent_rewound(const struct report *report) {
+  return 100 * ratio(report->runs_rewound, report->runs_rewound + report->runs_forked);
+}
+
+static void write_text(FILE *stream, const char *key, const char *text) {
+  fprintf(stream, "%-23s : %s\n", key, text);
+}
+
+static void write_count(FILE *stream, const char *key, uint64_t count) {
+  fprintf(stream, "%-23s : %" PRIu64 "\n", key, count);
+}
+
+static void write_decimal(FILE *stream, const char *key, double value, const char *unit) {
+  fprintf(stream, "%-23s : %.2f%s\n", key, value, unit);
+}
+
+static void write_state(const struct report *report, FILE *stream) {
+  const struct policy *policy = report->policy;
+  const struct report_event *event = report_latest_event(report);
+  write_text(stream, "mode", event->mode);
+  fprintf(stream, "%-23s : %s%s\n", "mode_reason", event->reason,
+          policy->is_random ? "; the target is random by itself" : "");
+  write_count(stream, "last_update", time(NULL));
+  write_count(stream, "run_time", (report->now_ms - report->start_ms) / MS_PER_SECOND);
+  write_count(stream, "vfs", policy->use_vfs);
+  write_count(stream, "stock_loop", policy->mode == CONTROL_STOCK_LOOP);
+  write_count(stream, "target_random", policy->is_random);
+  write_count(stream, "reprofiles", policy->reprofiles);
+}
+
+void report_write_stats(const struct report *report, FILE *stream) {
+  const struct control_status *status = &main_server(report)->status;
+  const struct control_status *cmplog = &report->campaign->control->servers[CONTROL_CMPLOG].status;
+  write_state(report, stream);
+  write_count(stream, "runs_profiling", report->runs_profiling);
+  write_count(stream, "runs_rewound", report->runs_rewound);
+  write_count(stream, "runs_forked", report->runs_forked);
+  write_decimal(stream, "rewound_share", percent_rewound(report), "%");
+  write_decimal(stream, "execs_per_sec_profiling", per_second(report->profiling), "");
+  write_decimal(stream, "execs_per_sec_after", per_second(report->afterwards), "");
+  write_count(stream, "audits", status->audits.runs);
+  write_count(stream, "audit_mismatches", status->audit_mismatches);
+  write_count(stream, "audits_random", status->audits_random);
+  uint64_t elapsed_ns = (report->now_ms - report->start_ms) * NS_PER_MS;
+  write_decimal(stream, "audit_time_share", 100 * ratio(status->audits.nanoseconds, elapsed_ns),
+                "%");
+  write_count(stream, "files_changed", status->files_changed);
+  write_count(stream, "crashes_confirmed", status->crashes_confirmed + cmplog->crashes_confirmed);
+  write_count(stream, "crashes_unconfirmed",
+              status->crashes_unconfirmed + cmplog->crashes_unconfirmed);
+  write_count(stream, "workers_started", status->workers_started + cmplog->workers_started);
+  if (cmplog->attachment == CONTROL_REFUSED)
+    write_text(stream, "cmplog_refusal", PRINTABLE(cmplog->refusal));
+}
+
+static void write_warnings(const struct report *report, FILE *stream) {
+  const struct control_status *status = &main_server(report)->status;
+  if (report->policy->is_random)
+    fputs("    The target is random by itself: it varies in plain forks too.\n", stream);
+  if (status->crashes_unconfirmed > 0)
+    fprintf(stream, "    Crashes that did not repeat in a plain fork: %" PRIu64 ", kept in %s/%s\n",
+            status->crashes_unconfirmed, report->campaign->folder, CONTROL_UNCONFIRMED_FOLDER);
+}
+
+void report_write_summary(const struct report *report, FILE *stream) {
+  const struct report_event *event = report_latest_event(report);
+  fprintf(stream, "[*] Profile summary\n    Mode    : %s (%s)\n", event->mode, event->reason);
+  if (report->profiling.runs == 0)
+    fprintf(stream, "    Speed   : %.0f execs/s, with no profiling phase\n",
+            per_second(report->afterwards));
+  else if (report->runs_rewound + report->runs_forked == 0)
+    fprintf(stream, "    Speed   : %.0f execs/s while profiling, which did not end\n",
+            per_second(report->profiling));
+  else
+    fprintf(stream, "    Speed   : %.0f execs/s while profiling, %.0f execs/s after it\n",
+            per_second(report->profiling), per_second(report->afterwards));
+  fprintf(stream,
+          "    Rewound : %.2f%% of the runs after profiling (%" PRIu64 " rewound, %" PRIu64
+          " forked)\n",
+          percent_rewound(report), report->runs_rewound, report->runs_forked);
+  fprintf(stream, "    Watchdog: audits %" PRIu64 ", mismatches %" PRIu64 ", reprofiles %u\n",
+          main_server(report)->status.audits.runs, main_server(report)->status.audit_mismatches,
+          report->policy->reprofiles);
+  write_warnings(report, stream);
+}
