@@ -2,8 +2,8 @@
 //
 // The VFS owns the target's descriptor table, working directory and umask. It answers a call as
 // Linux would, or bails; it changes nothing outside the process until vfs_commit. It serves one
-// thread and is never re-entered. It uses no libc, no vector registers, and only memory from
-// host_map.
+// thread and is never re-entered. It uses no libc and no vector registers. Its memory is its own
+// globals and what host_map gives it, and the host rewinds neither.
 //
 //   vfs_start, calls of the start-up code, vfs_checkpoint,
 //   then for each run: vfs_begin_run, calls, [vfs_commit], vfs_rewind
@@ -23,6 +23,8 @@ struct vfs_setup {
   bool input_is_stdin;
   // Real descriptors from this number up are the runtime's own, and the VFS keeps its own there.
   int first_private_fd;
+  // The campaign's own folder, whose changes are never reported. May be NULL.
+  const char *output_path;
 };
 
 // Adopts the process's descriptors, working directory, umask and limits. Returns NULL, or why not.

@@ -1,0 +1,158 @@
+// Closing, duplicating and controlling descriptors.
+
+#include <linux/close_range.h>
+#include <linux/magic.h>
+#include <sys/file.h>
+#include <sys/ioctl.h>
+
+#include "base/bytes.h"
+#include "calls/calls.h"
+#include "files/device.h"
+#include "files/lock.h"
+#include "files/pipe.h"
+#include "files/real.h"
+#include "files/regular.h"
+#include "tree/access.h"
+#include "tree/mount.h"
+
+enum {
+  SETTABLE_FLAGS = O_APPEND | O_NONBLOCK | O_NOATIME,
+  KNOWN_SEALS = F_SEAL_SEAL | F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_WRITE | F_SEAL_FUTURE_WRITE,
+};
+
+long sys_close(const struct call *c) {
+  if (!descriptor_find(c->arg[0])) return -EBADF;
+  descriptor_close(c->arg[0]);
+  return 0;
+}
+
+long sys_close_range(const struct call *c) {
+  unsigned first = c->arg[0], last = c->arg[1], flags = c->arg[2];
+  if (flags & ~(CLOSE_RANGE_UNSHARE | CLOSE_RANGE_CLOEXEC) || first > last) return -EINVAL;
+  for (int fd = first; (unsigned)fd <= last && (unsigned)fd < descriptors.capacity; fd++) {
+    if (!descriptor_find(fd)) continue;
+    if (flags & CLOSE_RANGE_CLOEXEC)
+      descriptor_set_close_on_exec(fd, true);
+    else
+      descriptor_close(fd);
+  }
+  return 0;
+}
+
+long sys_dup(const struct call *c) {
+  struct file *file = file_or_path_at(c->arg[0]);
+  return descriptor_install(descriptor_next_free(0), file, false);
+}
+
+static long duplicate_to(int from, int to, int flags) {
+  if (flags & ~O_CLOEXEC || from == to) return -EINVAL;
+  if ((unsigned)to >= descriptors.limit) return -EBADF;
+  return descriptor_install(to, file_or_path_at(from), flags);
+}
+
+long sys_dup2(const struct call *c) {
+  int from = c->arg[0], to = c->arg[1];
+  if (from == to) return descriptor_find(from) ? to : -EBADF;
+  return duplicate_to(from, to, 0);
+}
+
+long sys_dup3(const struct call *c) { return duplicate_to(c->arg[0], c->arg[1], c->arg[2]); }
+
+static long set_flags(struct file *file, int flags) {
+  if (flags == file->flags) return 0;
+  if ((flags ^ file->flags) & (O_ASYNC | O_DIRECT)) bail("the run sets O_ASYNC or O_DIRECT");
+  if (flags & ~file->flags & O_NOATIME && !access_owns(file_inode(file))) return -EPERM;
+  file_touch(file);
+  file->flags = (file->flags & ~SETTABLE_FLAGS) | (flags & SETTABLE_FLAGS);
+  return 0;
+}
+
+static bool has_seals(const struct file *file) {
+  return file->kind == &regular_kind && file->inode->mount->info.f_type == TMPFS_MAGIC;
+}
+
+static long add_seals(struct file *file, unsigned seals) {
+  if (!file->can_write) return -EPERM;
+  if (seals & ~KNOWN_SEALS) bail("the run sets seals %x", seals);
+  if (!has_seals(file)) return -EINVAL;
+  struct content *content = &file->inode->content;
+  if (content->seals & F_SEAL_SEAL) return -EPERM;
+  if (seals & F_SEAL_WRITE && content->backing) bail("the run seals a file that it has mapped");
+  content->seals |= (int)seals;
+  return 0;
+}
+
+// The commands that O_PATH does not allow.
+static long control_file(struct file *file, int command, long argument) {
+  switch (command) {
+    case F_SETFL: return set_flags(file, argument);
+    case F_GETLK:
+    case F_SETLK:
+    case F_SETLKW:
+    case F_OFD_GETLK:
+    case F_OFD_SETLK:
+    case F_OFD_SETLKW: return lock_range(file, command, argument);
+    default: break;
+  }
+  const struct inode *inode = file_inode(file);
+  switch (command) {
+    case F_GETPIPE_SZ: return file->kind == &pipe_kind ? pipe_capacity(file) : -EBADF;
+    case F_SETPIPE_SZ: return file->kind == &pipe_kind ? pipe_set_capacity(file, argument) : -EBADF;
+    case F_GET_SEALS: return has_seals(file) ? inode->content.seals : -EINVAL;
+    case F_ADD_SEALS: return add_seals(file, argument);
+    default: bail("fcntl command %d is not emulated", command);
+  }
+}
+
+long sys_fcntl(const struct call *c) {
+  int fd = c->arg[0], command = c->arg[1];
+  struct file *file = file_or_path_at(fd);
+  switch (command) {
+    case F_DUPFD:
+    case F_DUPFD_CLOEXEC:
+      if ((unsigned)c->arg[2] >= descriptors.limit) return -EINVAL;
+      return descriptor_install(descriptor_next_free(c->arg[2]), file, command != F_DUPFD);
+    case F_GETFD: return descriptors.slots[fd].closes_on_exec;
+    case F_SETFD: descriptor_set_close_on_exec(fd, c->arg[2] & FD_CLOEXEC); return 0;
+    case F_GETFL: return file->flags;
+    default: return control_file(file_at(fd), command, c->arg[2]);
+  }
+}
+
+long sys_flock(const struct call *c) {
+  int type = (int)c->arg[1] & ~LOCK_NB;
+  if (type != LOCK_SH && type != LOCK_EX && type != LOCK_UN) bail("flock has operation %d", type);
+  return lock_whole_file(file_at(c->arg[0]), c->arg[1]);
+}
+
+static bool is_terminal_query(unsigned request) {
+  return request == TCGETS || request == TIOCGWINSZ || request == TIOCGPGRP;
+}
+
+static bool is_terminal_request(unsigned request) {
+  return is_terminal_query(request) || (request >= TCSETS && request <= TCFLSH) ||
+         request == TIOCSWINSZ || request == TIOCSPGRP;
+}
+
+long sys_ioctl(const struct call *c) {
+  struct file *file = file_at(c->arg[0]);
+  unsigned request = c->arg[1];
+  if (request == FIOCLEX || request == FIONCLEX) {
+    descriptor_set_close_on_exec(c->arg[0], request == FIOCLEX);
+    return 0;
+  }
+  if (request == FIONBIO)
+    return set_flags(file, (file->flags & ~O_NONBLOCK) | (user_read_int(c->arg[2]) ? O_NONBLOCK : 0));
+  if (request == FIONREAD && file->kind->unread_bytes) {
+    long bytes = file->kind->unread_bytes(file);
+    if (bytes < 0) return bytes;
+    user_write_int(c->arg[2], (int)bytes);
+    return 0;
+  }
+  if (file->real_fd >= 0 && is_terminal_query(request))
+    return kernel(SYS_ioctl, file->real_fd, request, c->arg[2]);
+  // An epoll instance has no read, and kernels differ on its answer.
+  if (file->real_fd < 0 && file->kind->read && (is_terminal_request(request) || request == FIONREAD))
+    return file->kind == &random_kind ? -EINVAL : -ENOTTY;
+  bail("ioctl %x is not emulated", request);
+}

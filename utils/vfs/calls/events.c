@@ -1,0 +1,101 @@
+// Making and configuring pipes, eventfd, timerfd, signalfd and epoll instances.
+
+#include <signal.h>
+#include <sys/eventfd.h>
+
+#include "calls/calls.h"
+#include "files/epoll.h"
+#include "files/event.h"
+#include "files/pipe.h"
+#include "files/real.h"
+#include "tree/mount.h"
+
+enum { COMMON_FLAGS = O_CLOEXEC | O_NONBLOCK };
+
+static long make_pipe(long result, int flags) {
+  if (flags & (O_DIRECT | O_EXCL)) bail("the run makes a packet or notification pipe");
+  if (flags & ~COMMON_FLAGS) return -EINVAL;
+  struct inode *inode = mount_new_hidden_inode(MOUNT_PIPES);
+  inode->label = "pipe";
+  int fds[2] = {descriptor_next_free(0)};
+  fds[1] = descriptor_next_free(fds[0] + 1);
+  user_write(result, fds, sizeof fds);
+  int status = flags & O_NONBLOCK;
+  descriptor_install(fds[0], pipe_open_end(inode, O_RDONLY | status), flags & O_CLOEXEC);
+  descriptor_install(fds[1], pipe_open_end(inode, O_WRONLY | status), flags & O_CLOEXEC);
+  return 0;
+}
+
+long sys_pipe(const struct call *c) { return make_pipe(c->arg[0], 0); }
+long sys_pipe2(const struct call *c) { return make_pipe(c->arg[0], c->arg[1]); }
+
+static long make_eventfd(unsigned count, int flags) {
+  if (flags & ~(COMMON_FLAGS | EFD_SEMAPHORE)) return -EINVAL;
+  int fd = descriptor_next_free(0);
+  struct file *file = event_new_file(&event_kind, "anon_inode:[eventfd]", flags);
+  file->inode->event.count = count;
+  file->inode->event.is_semaphore = flags & EFD_SEMAPHORE;
+  return descriptor_install(fd, file, flags & O_CLOEXEC);
+}
+
+long sys_eventfd(const struct call *c) { return make_eventfd(c->arg[0], 0); }
+long sys_eventfd2(const struct call *c) { return make_eventfd(c->arg[0], c->arg[1]); }
+
+// The kernel makes the real one, with the target's arguments and flags of our own.
+static long make_notifier(const char *label, int flags, const struct call *real) {
+  real_reserve();
+  int fd = descriptor_next_free(0);
+  struct file *file = event_new_file(&notifier_kind, label, flags);
+  real_adopt(file, kernel(real->number, real->arg[0], real->arg[1], real->arg[2], real->arg[3]));
+  return descriptor_install(fd, file, flags & O_CLOEXEC);
+}
+
+static int notifier_at(long fd) {
+  const struct file *file = file_at(fd);
+  file_inode(file);
+  if (file->kind != &notifier_kind) fail(EINVAL);
+  return file->real_fd;
+}
+
+long sys_timerfd_create(const struct call *c) {
+  struct call real = {SYS_timerfd_create, {c->arg[0], c->arg[1] | COMMON_FLAGS}};
+  return make_notifier("anon_inode:[timerfd]", c->arg[1], &real);
+}
+
+long sys_timerfd_settime(const struct call *c) {
+  return kernel(SYS_timerfd_settime, notifier_at(c->arg[0]), c->arg[1], c->arg[2], c->arg[3]);
+}
+
+long sys_timerfd_gettime(const struct call *c) {
+  return kernel(SYS_timerfd_gettime, notifier_at(c->arg[0]), c->arg[1]);
+}
+
+long sys_signalfd4(const struct call *c) {
+  int fd = c->arg[0];
+  struct call real = {SYS_signalfd4, {-1, c->arg[1], c->arg[2], c->arg[3] | COMMON_FLAGS}};
+  if (fd == -1) return make_notifier("anon_inode:[signalfd]", c->arg[3], &real);
+  long result = kernel(SYS_signalfd4, notifier_at(fd), c->arg[1], c->arg[2], c->arg[3]);
+  return result < 0 ? result : fd;
+}
+
+static long make_epoll(int flags) {
+  if (flags & ~EPOLL_CLOEXEC) return -EINVAL;
+  int fd = descriptor_next_free(0);
+  struct file *file = event_new_file(&epoll_kind, "anon_inode:[eventpoll]", 0);
+  epoll_initialize(file->inode);
+  return descriptor_install(fd, file, flags);
+}
+
+long sys_epoll_create(const struct call *c) { return (int)c->arg[0] > 0 ? make_epoll(0) : -EINVAL; }
+long sys_epoll_create1(const struct call *c) { return make_epoll(c->arg[0]); }
+
+long sys_epoll_ctl(const struct call *c) {
+  int operation = c->arg[1];
+  struct epoll_event event = {0};
+  if (operation != EPOLL_CTL_DEL) user_read(&event, c->arg[3], sizeof event);
+  struct file *instance = file_at(c->arg[0]), *target = file_at(c->arg[2]);
+  file_inode(instance);
+  if (!target->kind->poll) return -EPERM;
+  if (instance == target || instance->kind != &epoll_kind) return -EINVAL;
+  return epoll_control(instance, operation, c->arg[2], target, event);
+}

@@ -1,0 +1,50 @@
+#include "core/outcome.h"
+
+#include <stdarg.h>
+
+#include "base/bytes.h"
+#include "base/text.h"
+#include "vfs.h"
+
+bool is_past_checkpoint;
+bool has_reached_kernel;
+
+static void *way_out[5];
+static volatile long early_result;
+static char reason[CONTROL_REASON_BYTES];
+
+__attribute__((noinline)) long outcome_of(call_handler *handler, const struct call *call) {
+  has_reached_kernel = false;
+  if (__builtin_setjmp(way_out)) return early_result;
+  return handler(call);
+}
+
+long outcome_of_nested(call_handler *handler, const struct call *call) {
+  void *outer[COUNT_OF(way_out)];
+  bytes_copy(outer, way_out, sizeof outer);
+  long result = outcome_of(handler, call);
+  bytes_copy(way_out, outer, sizeof outer);
+  return result;
+}
+
+__attribute__((noinline)) static noreturn void leave(long result) {
+  early_result = result;
+  __builtin_longjmp(way_out, 1);
+}
+
+void fail(int error) { leave(-error); }
+
+void leave_for_run(void) { leave(CALL_NEEDS_RUN); }
+
+void bail(const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  text_vformat(reason, sizeof reason, format, arguments);
+  va_end(arguments);
+  // Only a run can be dropped, so the start-up code repeats the call as part of one.
+  leave(is_past_checkpoint ? CALL_BAIL : CALL_NEEDS_RUN);
+}
+
+const char *vfs_bail_reason(void) { return reason; }
+
+bool vfs_reached_kernel(void) { return has_reached_kernel; }

@@ -1,0 +1,39 @@
+// How a call ends early.
+//
+// A helper that finds an error or cannot go on leaves straight to the dispatcher. Nothing needs
+// cleaning up on the way, given two rules: a handler checks before it changes anything, and the
+// cache links an object only once it is complete.
+#pragma once
+
+#include <errno.h>
+#include <stdbool.h>
+#include <stdnoreturn.h>
+
+#include "base/call.h"
+#include "base/syscall.h"
+
+typedef long call_handler(const struct call *call);
+
+extern bool is_past_checkpoint;
+extern bool has_reached_kernel;
+
+// Returns what `handler` returns, or what it left with.
+long outcome_of(call_handler *handler, const struct call *call);
+
+// The same from within a handler, which goes on whatever the outcome.
+long outcome_of_nested(call_handler *handler, const struct call *call);
+
+// The call returns -error.
+noreturn void fail(int error);
+
+// The call cannot be answered exactly. The reason is a phrase for users.
+__attribute__((format(printf, 1, 2))) noreturn void bail(const char *format, ...);
+
+noreturn void leave_for_run(void);
+
+// Comes before anything that one run must not pass on to the next.
+static inline void require_run(void) {
+  if (!is_past_checkpoint) leave_for_run();
+}
+
+#define kernel(...) (has_reached_kernel = true, raw_syscall(__VA_ARGS__))

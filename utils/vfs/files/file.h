@@ -1,0 +1,104 @@
+// Open files, which duplicates share, and the descriptors that lead to them.
+#pragma once
+
+#include <fcntl.h>
+#include <stdbool.h>
+
+#include "core/user.h"
+#include "tree/inode.h"
+
+// glibc defines O_LARGEFILE as 0, but F_GETFL shows the kernel's bit.
+#define KERNEL_O_LARGEFILE 0100000
+
+struct file;
+
+// What one kind of file does. Any function may be NULL.
+struct file_kind {
+  long (*read)(struct file *file, struct io *io);
+  long (*write)(struct file *file, struct io *io);
+  long (*seek)(struct file *file, off_t offset, int whence);  // NULL for a stream.
+  unsigned (*poll)(struct file *file);  // NULL if always ready, which epoll refuses.
+  long (*unread_bytes)(struct file *file);
+  void (*release)(struct file *file);
+};
+
+struct file {
+  const struct file_kind *kind;
+  struct inode *inode;  // NULL for an inherited file that leads out of the process.
+  off_t offset;
+  struct snapshot *snapshot;  // Of a folder that is being read.
+  int flags;                  // As F_GETFL shows them.
+  int real_fd;                // For the kinds that the kernel serves, otherwise -1.
+  unsigned references;
+  bool can_read, can_write;
+  bool is_saved;
+};
+
+// Has no reference until it is installed.
+struct file *file_new(const struct file_kind *kind, struct inode *inode, int flags);
+
+void file_release(struct file *file);
+
+static inline void file_touch(struct file *file) { JOURNAL_TOUCH(file); }
+
+static inline void file_retain(struct file *file) {
+  file_touch(file);
+  file->references++;
+}
+
+static inline long file_set_offset(struct file *file, off_t offset) {
+  file_touch(file);
+  return file->offset = offset;
+}
+
+static inline struct inode *file_inode(const struct file *file) {
+  if (!file->inode) bail("inherited descriptor %d leads out of the process", file->real_fd);
+  return file->inode;
+}
+
+// For a call that finds nothing to do yet: EAGAIN, or a bail if it would wait.
+long file_would_block(const struct file *file, const char *action);
+
+struct descriptor {
+  struct file *file;
+  bool closes_on_exec;
+};
+
+struct descriptor_table {
+  struct descriptor *slots;
+  size_t capacity;
+  uint64_t limit;  // RLIMIT_NOFILE
+};
+
+extern struct descriptor_table descriptors;
+
+static inline struct file *descriptor_find(long fd) {
+  return (unsigned)fd < descriptors.capacity ? descriptors.slots[(unsigned)fd].file : NULL;
+}
+
+// Fails with EBADF unless `fd` is open.
+static inline struct file *file_or_path_at(long fd) {
+  struct file *file = descriptor_find(fd);
+  if (!file) fail(EBADF);
+  if (file->inode == &input_inode) require_run();
+  return file;
+}
+
+// Also fails for O_PATH.
+static inline struct file *file_at(long fd) {
+  struct file *file = file_or_path_at(fd);
+  if (file->flags & O_PATH) fail(EBADF);
+  return file;
+}
+
+// The lowest free number from `lowest` on. Fails with EMFILE.
+int descriptor_next_free(int lowest);
+
+// Closes what `fd` held, and returns `fd`.
+int descriptor_install(int fd, struct file *file, bool closes_on_exec);
+
+void descriptor_set_close_on_exec(int fd, bool closes_on_exec);
+void descriptor_close(int fd);
+
+void descriptors_checkpoint(void);
+void descriptors_rewind(void);

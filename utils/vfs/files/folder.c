@@ -1,0 +1,128 @@
+#include "files/folder.h"
+
+#include <dirent.h>
+#include <linux/magic.h>
+#include <unistd.h>
+
+#include "base/bytes.h"
+#include "tree/disk.h"
+#include "tree/entry.h"
+#include "tree/mount.h"
+
+struct item {
+  const char *name;
+  ino_t number;
+  unsigned char type;
+};
+
+// The names that a folder held when reading began. The file's offset is an index into them.
+struct snapshot {
+  size_t count, capacity;
+  struct item items[];
+};
+
+static size_t snapshot_bytes(size_t capacity) {
+  return sizeof(struct snapshot) + capacity * sizeof(struct item);
+}
+
+static void add_inode(struct snapshot *snapshot, const char *name, const struct inode *inode) {
+  snapshot->items[snapshot->count++] =
+      (struct item){name, inode->st.st_ino, IFTODT(inode->st.st_mode)};
+}
+
+static bool is_changed(const struct inode *folder, const char *name) {
+  const struct entry *entry = folder->changes ? entry_find(folder, name, string_length(name)) : NULL;
+  return entry && entry->next_change;
+}
+
+static void add_records(struct snapshot *snapshot, const struct inode *folder,
+                        const struct listing *listing) {
+  const char *input_name = entry_input_name(folder);
+  bool lacks_input = input_name && !is_changed(folder, input_name);
+  for (const struct dirent64 *record = NULL; (record = listing_next(listing, record));) {
+    if (is_changed(folder, record->d_name)) continue;
+    if (lacks_input && string_equal(record->d_name, input_name)) {
+      add_inode(snapshot, input_name, &input_inode);
+      lacks_input = false;
+    } else {
+      snapshot->items[snapshot->count++] =
+          (struct item){record->d_name, record->d_ino, record->d_type};
+    }
+  }
+  if (lacks_input) add_inode(snapshot, input_name, &input_inode);
+}
+
+static struct snapshot *take_snapshot(struct inode *folder) {
+  require_run();
+  if (folder->mount->info.f_type == PROC_SUPER_MAGIC) bail("the run lists %s", folder->disk->path);
+  const struct listing *listing = folder->disk ? disk_listing(folder->disk) : NULL;
+  if (folder->disk && !listing) bail("cannot list %s", folder->disk->path);
+  size_t capacity = 2 + (listing ? listing->bytes / offsetof(struct dirent64, d_name) : 0);
+  for (struct entry *entry = NULL; (entry = entry_next_change(folder, entry));) capacity++;
+  struct snapshot *snapshot = run_allocate(snapshot_bytes(capacity));
+  *snapshot = (struct snapshot){.capacity = capacity};
+  if (listing) {
+    add_records(snapshot, folder, listing);
+  } else {
+    add_inode(snapshot, ".", folder);
+    add_inode(snapshot, "..", folder->name->folder);
+  }
+  for (struct entry *entry = NULL; (entry = entry_next_change(folder, entry));)
+    if (entry->inode) add_inode(snapshot, entry->name, entry->inode);
+  return snapshot;
+}
+
+static void free_snapshot(struct snapshot *snapshot) {
+  if (snapshot) run_free(snapshot, snapshot_bytes(snapshot->capacity));
+}
+
+bool folder_is_empty(struct inode *folder) {
+  struct snapshot *snapshot = take_snapshot(folder);
+  bool is_empty = snapshot->count <= 2;
+  free_snapshot(snapshot);
+  return is_empty;
+}
+
+long folder_read_records(struct file *file, long buffer, size_t capacity) {
+  if (!file->inode->st.st_nlink) return -ENOENT;
+  file_touch(file);
+  if (!file->snapshot) file->snapshot = take_snapshot(file->inode);
+  size_t done = 0;
+  for (; (size_t)file->offset < file->snapshot->count; file->offset++) {
+    const struct item *item = &file->snapshot->items[file->offset];
+    size_t length = string_length(item->name);
+    size_t filled = offsetof(struct dirent64, d_name) + length + 1;
+    struct dirent64 record;
+    record.d_ino = item->number;
+    record.d_off = file->offset + 1;
+    record.d_reclen = round_up(filled, 8);
+    record.d_type = item->type;
+    if (record.d_reclen > capacity - done) return done ? (long)done : -EINVAL;
+    bytes_copy(record.d_name, item->name, length + 1);
+    if (host_copy((char *)buffer + done, &record, filled)) return io_faulted(done);
+    done += record.d_reclen;
+  }
+  return (long)done;
+}
+
+static long folder_read(struct file *file, struct io *io) {
+  (void)file, (void)io;
+  return -EISDIR;
+}
+
+static void folder_release(struct file *file) {
+  free_snapshot(file->snapshot);
+  file->snapshot = NULL;
+}
+
+static long folder_seek(struct file *file, off_t offset, int whence) {
+  if (whence == SEEK_CUR && !offset) return file->offset;
+  if (whence != SEEK_SET) bail("the run seeks in a folder, where file systems differ");
+  if (offset < 0) return -EINVAL;
+  file_set_offset(file, offset);
+  if (!offset) folder_release(file);
+  return offset;
+}
+
+const struct file_kind folder_kind = {
+    .read = folder_read, .seek = folder_seek, .release = folder_release};

@@ -1,0 +1,139 @@
+#include "files/pipe.h"
+
+#include <poll.h>
+#include <signal.h>
+
+#include "base/bytes.h"
+#include "files/epoll.h"
+#include "files/queue.h"
+#include "tree/disk.h"
+
+enum { USUAL_SLOTS = 16, LARGEST_PIPE_BYTES = 1 << 20 };
+
+struct pipe {
+  struct queue queue;  // A packet for each slot in use.
+  size_t slots;
+  unsigned readers, writers;
+  off_t writers_ever;
+};
+
+struct file *pipe_open_end(struct inode *inode, int flags) {
+  if (!inode->pipe) {
+    inode->pipe = run_new(sizeof *inode->pipe);
+    inode->pipe->slots = USUAL_SLOTS;
+  }
+  struct pipe *pipe = inode->pipe;
+  struct file *file = file_new(&pipe_kind, inode, flags);
+  pipe->readers += file->can_read;
+  pipe->writers += file->can_write;
+  pipe->writers_ever += file->can_write;
+  return file;
+}
+
+struct file *pipe_open_by_name(struct inode *inode, int flags) {
+  if (inode->disk) bail("the run opens the FIFO %s", inode->disk->path);
+  int mode = flags & O_ACCMODE;
+  if (mode == O_ACCMODE) fail(EINVAL);
+  const struct pipe *pipe = inode->pipe;
+  bool is_alone = !inode->label && mode != O_RDWR &&
+                  !(pipe && (mode == O_RDONLY ? pipe->writers : pipe->readers));
+  if (is_alone && !(flags & O_NONBLOCK)) bail("opening a FIFO would block");
+  if (is_alone && mode == O_WRONLY) fail(ENXIO);
+  struct file *file = pipe_open_end(inode, flags);
+  // A pipe has no offset. This one hides POLLHUP until a writer has come and gone.
+  if (is_alone) file->offset = inode->pipe->writers_ever + 1;
+  return file;
+}
+
+static long pipe_read(struct file *file, struct io *io) {
+  struct pipe *pipe = file->inode->pipe;
+  if (!io->left) return 0;
+  if (!pipe->queue.count) return pipe->writers ? file_would_block(file, "reading a pipe") : 0;
+  bool was_full = pipe->queue.count >= pipe->slots;
+  size_t done = queue_copy_out(&pipe->queue, io, NULL);
+  queue_discard(&pipe->queue, done);
+  if (was_full && pipe->queue.count < pipe->slots) epoll_wake(file->inode, POLLOUT | POLLWRNORM);
+  return (long)done;
+}
+
+// The kernel adds the odd part of a write to the last page, if all of that part fits.
+static size_t mergeable_bytes(const struct pipe *pipe, size_t bytes) {
+  size_t odd = bytes % PAGE_BYTES;
+  return pipe->queue.count && pipe->queue.last->end + odd <= PAGE_BYTES ? odd : 0;
+}
+
+bool pipe_has_room(const struct file *file, size_t bytes) {
+  const struct pipe *pipe = file->inode->pipe;
+  return pipe->queue.count + round_up(bytes, PAGE_BYTES) / PAGE_BYTES <= pipe->slots;
+}
+
+static long pipe_write(struct file *file, struct io *io) {
+  struct pipe *pipe = file->inode->pipe;
+  struct queue *queue = &pipe->queue;
+  if (!io->left) return 0;
+  if (!pipe->readers) {
+    host_raise(SIGPIPE);
+    return -EPIPE;
+  }
+  size_t done = mergeable_bytes(pipe, io->left);
+  if (done) {
+    size_t got = io_get(io, queue->last->data + queue->last->end, done);
+    if (got < done) io_abandon(got);
+    queue->last->end += done;
+    queue->bytes += done;
+  }
+  while (io->left && queue->count < pipe->slots) {
+    size_t step = min_size(io->left, PAGE_BYTES);
+    queue_append(queue, packet_fill(io, step, PAGE_BYTES, done));
+    done += step;
+  }
+  long refusal = io->left ? file_would_block(file, "writing to a full pipe") : 0;
+  epoll_wake(file->inode, POLLIN | POLLRDNORM);
+  return done ? (long)done : refusal;
+}
+
+static unsigned pipe_poll(struct file *file) {
+  const struct pipe *pipe = file->inode->pipe;
+  unsigned events = 0;
+  if (file->can_read && pipe->queue.count) events |= POLLIN | POLLRDNORM;
+  if (file->can_read && !pipe->writers && pipe->writers_ever >= file->offset) events |= POLLHUP;
+  if (file->can_write && pipe->queue.count < pipe->slots) events |= POLLOUT | POLLWRNORM;
+  if (file->can_write && !pipe->readers) events |= POLLERR;
+  return events;
+}
+
+static long pipe_unread_bytes(struct file *file) { return (long)file->inode->pipe->queue.bytes; }
+
+static void pipe_release(struct file *file) {
+  struct pipe *pipe = file->inode->pipe;
+  pipe->readers -= file->can_read;
+  pipe->writers -= file->can_write;
+  if (!pipe->readers != !pipe->writers) epoll_wake(file->inode, EPOLL_WAKE_ALL);
+  if (pipe->readers || pipe->writers) return;
+  queue_discard(&pipe->queue, pipe->queue.bytes);
+  run_free(pipe, sizeof *pipe);
+  file->inode->pipe = NULL;
+}
+
+long pipe_capacity(const struct file *file) {
+  return (long)(file->inode->pipe->slots * PAGE_BYTES);
+}
+
+long pipe_set_capacity(struct file *file, unsigned bytes) {
+  if (bytes > LARGEST_PIPE_BYTES) bail("the size of a pipe depends on fs.pipe-max-size");
+  struct pipe *pipe = file->inode->pipe;
+  size_t slots = 1;
+  while (slots * PAGE_BYTES < bytes) slots *= 2;
+  if (slots < pipe->queue.count) return -EBUSY;
+  pipe->slots = slots;
+  epoll_wake(file->inode, POLLOUT | POLLWRNORM);
+  return pipe_capacity(file);
+}
+
+const struct file_kind pipe_kind = {
+    .read = pipe_read,
+    .write = pipe_write,
+    .poll = pipe_poll,
+    .unread_bytes = pipe_unread_bytes,
+    .release = pipe_release,
+};

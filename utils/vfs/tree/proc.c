@@ -1,0 +1,81 @@
+#include "tree/proc.h"
+
+#include <linux/magic.h>
+
+#include "base/bytes.h"
+#include "base/text.h"
+#include "files/file.h"
+#include "tree/access.h"
+#include "tree/mount.h"
+#include "tree/path.h"
+
+enum { PROC_ROOT_NUMBER = 1, FD_LINK_BYTES = 64 };
+
+// These read the same in a worker as in a fresh process.
+static const char *const faithful_names[] = {
+    "auxv",   "cgroup",    "cmdline", "comm",    "cpuset",        "exe",
+    "fd",     "gid_map",   "uid_map", "root",    "oom_score_adj", "loginuid",
+    "mounts", "mountinfo", "net",     "environ",
+};
+
+// Parses a name as /proc does: digits, without a leading zero. Otherwise returns -1.
+static long number_of(const char *name) {
+  const char *end = name;
+  uint64_t number = text_parse(&end, 10);
+  return *end || (name[0] == '0' && name[1]) || number > INT32_MAX ? -1 : (long)number;
+}
+
+static bool is_proc_root(const struct inode *folder) {
+  return folder->mount->info.f_type == PROC_SUPER_MAGIC && folder->st.st_ino == PROC_ROOT_NUMBER;
+}
+
+static bool is_process_folder(const struct inode *folder) {
+  return folder->name && is_proc_root(folder->name->folder) && number_of(folder->name->name) >= 0;
+}
+
+static struct entry *jump_entry(struct inode *folder, const char *name, struct inode *target,
+                                mode_t permissions) {
+  require_run();
+  struct entry *entry = entry_new_hidden(folder, name);
+  if (!target) return entry;
+  entry->inode = inode_new(folder->mount, S_IFLNK | permissions);
+  entry->inode->link.jump = target;
+  return entry;
+}
+
+static struct entry *descriptor_entry(struct inode *folder, const char *name) {
+  const struct file *file = descriptor_find(number_of(name));
+  if (!file) return jump_entry(folder, name, NULL, 0);
+  mode_t permissions = (file->can_read ? 0500 : 0) | (file->can_write ? 0300 : 0);
+  struct entry *entry = jump_entry(folder, name, file_inode(file), permissions);
+  entry->inode->st.st_size = FD_LINK_BYTES;
+  return entry;
+}
+
+struct entry *proc_lookup(struct inode *folder, const char *name, size_t length) {
+  char text[NAME_MAX + 1];
+  text_format(text, sizeof text, "%.*s", (int)length, name);
+  if (is_proc_root(folder)) {
+    long process = number_of(text);
+    if (process >= 0 && process != identity.process) bail("the run looks at another process");
+  } else if (is_process_folder(folder)) {
+    if (string_equal(text, "cwd")) return jump_entry(folder, text, tree.cwd, 0777);
+    for (size_t i = 0; i < COUNT_OF(faithful_names); i++)
+      if (string_equal(text, faithful_names[i])) return NULL;
+    bail("/proc/self/%s would describe the worker", text);
+  } else if (folder->name && is_process_folder(folder->name->folder) &&
+             string_equal(folder->name->name, "fd")) {
+    return descriptor_entry(folder, text);
+  }
+  return NULL;
+}
+
+size_t proc_link_text(char text[PATH_MAX], const struct inode *inode) {
+  if (inode->label && (S_ISFIFO(inode->st.st_mode) || S_ISSOCK(inode->st.st_mode)))
+    return text_format(text, PATH_MAX, "%s:[%lu]", inode->label, inode->st.st_ino);
+  if (inode->label) return text_format(text, PATH_MAX, "%s", inode->label);
+  if (inode->has_aliases) bail("the run asks which of a file's names it opened");
+  size_t length = path_spell(text, inode->name);
+  if (path_is_current(inode)) return length;
+  return length + text_format(text + length, PATH_MAX - length, " (deleted)");
+}

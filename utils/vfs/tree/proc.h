@@ -1,0 +1,12 @@
+// The part of /proc that describes this process, where the kernel would show the worker instead.
+#pragma once
+
+#include <limits.h>
+
+#include "tree/entry.h"
+
+// For a folder on a live file system. Returns NULL where the real entry will do, and may bail.
+struct entry *proc_lookup(struct inode *folder, const char *name, size_t length);
+
+// What readlink shows for a descriptor of `inode`. Returns its length.
+size_t proc_link_text(char text[PATH_MAX], const struct inode *inode);

@@ -1,0 +1,47 @@
+// The dispatcher, and the life of a run.
+
+#include "vfs.h"
+
+#include "base/bytes.h"
+#include "calls/calls.h"
+#include "files/file.h"
+#include "files/mapping.h"
+#include "files/real.h"
+#include "tree/revalidate.h"
+
+#define TABLE_ROW(name) [SYS_##name] = sys_##name,
+static call_handler *const handlers[] = {VFS_CALLS(TABLE_ROW)};
+
+bool vfs_handles(long syscall_number) {
+  return (unsigned long)syscall_number < COUNT_OF(handlers) && handlers[syscall_number];
+}
+
+long vfs_call(const struct call *call) { return outcome_of(handlers[call->number], call); }
+
+long vfs_descriptor_to_map(int fd, int protection, int flags) {
+  return outcome_of(mapping_descriptor, &(struct call){.arg = {fd, protection, flags}});
+}
+
+void vfs_set_descriptor_limit(uint64_t limit) { descriptors.limit = limit; }
+
+void vfs_checkpoint(void) {
+  descriptors_checkpoint();
+  memory_checkpoint();
+  is_past_checkpoint = true;
+}
+
+void vfs_begin_run(const uint8_t *input, size_t input_bytes) {
+  inode_begin_run(input, input_bytes);
+}
+
+void vfs_commit(void) { real_commit(); }
+
+void vfs_rewind(void) {
+  real_rewind();
+  mapping_rewind();
+  descriptors_rewind();
+  memory_rewind();
+  revalidate_bound_cache();
+}
+
+void vfs_describe(struct control_observations *observations) { revalidate_describe(observations); }
