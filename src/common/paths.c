@@ -26,6 +26,12 @@ bool paths_is_program(const char *path) {
   return stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, X_OK) == 0;
 }
 
+bool paths_same_file(const char *left, const char *right) {
+  struct stat a, b;
+  return stat(left, &a) == 0 && stat(right, &b) == 0 && a.st_dev == b.st_dev &&
+         a.st_ino == b.st_ino;
+}
+
 char *paths_search(const char *name, bool (*accept)(const char *path)) {
   for (const char *folder = getenv("PATH"); folder;) {
     int length = (int)strcspn(folder, ":");

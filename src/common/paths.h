@@ -8,6 +8,7 @@
 char *paths_library_file(const char *name);
 
 bool paths_is_program(const char *path);
+bool paths_same_file(const char *left, const char *right);
 
 // The first program called `name` on PATH that `accept` agrees to, or NULL.
 char *paths_search(const char *name, bool (*accept)(const char *path));

@@ -1,0 +1,9 @@
+// A program's version script with `local: *` would hide the runtime's malloc from libc, and its
+// entry points from instrumented libraries. The linker gets an amended copy instead.
+#pragma once
+
+#include "common/string_list.h"
+
+// Replaces each such script in the compiler's `arguments`, and returns whether there was one.
+// `exports` is the path of the runtime's dynamic list.
+bool version_scripts_amend(struct string_list *arguments, const char *exports);
