@@ -9,7 +9,7 @@ PYTHON_SOURCES = $(call sources,%.py)
 TYPED_SOURCES = $(filter-out test/%,$(PYTHON_SOURCES))
 
 # $(call on,FILES,COMMAND): the command with these files as arguments, if there are any.
-on = $(if $(1),@echo '$(2): $(words $(1)) files' && $(2) $(1))
+on = $(if $(strip $(1)),@echo '$(2): $(words $(1)) files' && $(2) $(1))
 
 VENV := $(BUILD)/venv
 $(VENV)/ready: make/lint-requirements.txt

@@ -1,0 +1,100 @@
+"""Where the time of one run goes, from perf's samples of the engine and the target."""
+
+import re
+import subprocess
+import time
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+from afl_rewind.command import CommandError
+
+from . import fuzzer, probes
+from .fuzzer import Setup
+from .replay import replaying
+from .results import Values
+from .toolchain import LIB
+
+PARTS = ("engine", "hand-off", "target", "rewind", "gate", "other")
+RUNTIME = "librewind.so"
+
+# The part that each source file of the runtime serves; the first match counts.
+PART_BY_SOURCE = {
+    "rewind/engine.": "hand-off",
+    "rewind/calls/": "gate",
+    "rewind/worker/gate": "gate",
+    "utils/vfs/": "gate",
+    "rewind/server/": "other",
+    "rewind/": "rewind",
+}
+
+
+@dataclass(frozen=True)
+class Frame:
+    symbol: str
+    module: str
+
+    @property
+    def in_kernel(self) -> bool:
+        return self.module.startswith("[kernel")
+
+
+def parse_samples(script: str) -> Iterator[tuple[int, list[Frame]]]:
+    """Each sample of `perf script -F pid,ip,sym,dso`: its process and stack, innermost first."""
+    for sample in script.strip().split("\n\n"):
+        frames = re.findall(r"^\s+[0-9a-f]+ (.*) \((.*)\)$", sample, re.MULTILINE)
+        if frames:
+            yield int(sample.split()[0]), [Frame(*frame) for frame in frames]
+
+
+@cache
+def runtime_sources() -> dict[str, str]:
+    """The source file of each function of the runtime."""
+    command = [probes.tool("nm", "binutils"), "--line-numbers", str(LIB / RUNTIME)]
+    listing = subprocess.check_output(command, text=True, errors="replace")
+    return dict(re.findall(r"^\w+ [tT] (\S+)\t(.*):\d+$", listing, re.MULTILINE))
+
+
+def classify(frames: Sequence[Frame], in_engine: bool, sources: Mapping[str, str]) -> str:
+    """Time in the kernel is charged to the code that entered it."""
+    if in_engine:
+        # Its only system calls in a steady run pass messages to the target and wait for it.
+        return "hand-off" if frames[0].in_kernel else "engine"
+    if any("pipe_" in frame.symbol for frame in frames if frame.in_kernel):
+        return "hand-off"
+    caller = next((frame for frame in frames if not frame.in_kernel), None)
+    if not caller:
+        return "other"
+    if not caller.module.endswith(RUNTIME):
+        return "target"
+    source = sources.get(caller.symbol, "")
+    return next((part for place, part in PART_BY_SOURCE.items() if place in source), "gate")
+
+
+def _perf(*arguments: str) -> str:
+    command = [probes.tool("perf", "linux-perf"), *arguments]
+    done = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
+    if done.returncode:
+        raise CommandError(f"perf {arguments[0]} failed: {done.stderr.strip()[:600]}")
+    return done.stdout
+
+
+def measure(setup: Setup, inputs: Sequence[bytes], seconds: float) -> Values:
+    """Microseconds per run: perf gives the shares, and a replay without it gives their sum."""
+    with fuzzer.scratch() as work:
+        data = str(work / "perf.data")
+        with replaying(setup, inputs) as replay:
+            start = time.monotonic()
+            runs = replay.run_for(seconds)
+            total = 1e6 * (time.monotonic() - start) / runs
+            engine = replay.fuzzer.process.pid
+            pids = ",".join(map(str, [engine, *replay.target_pids()]))
+            sampling = ["-e", "cpu-clock", "-F", "5000", "-g", "--no-buildid", "-p", pids]
+            _perf("record", *sampling, "-o", data, "--", "sleep", str(seconds))
+        script = _perf("script", "-i", data, "--no-inline", "-F", "pid,ip,sym,dso")
+    samples = list(parse_samples(script))
+    if not any(frames[0].in_kernel for _, frames in samples):
+        raise CommandError("perf may not sample the kernel; that needs root or CAP_PERFMON")
+    counts = Counter(classify(frames, pid == engine, runtime_sources()) for pid, frames in samples)
+    return {part: total * counts[part] / len(samples) for part in PARTS}

@@ -1,0 +1,137 @@
+"""What is compared: the targets, and the configurations that they run in."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+
+from . import binutils
+from .programs import SOURCES, Unit, link
+from .toolchain import ASAN, LITE, REZZAN, ROOT, STOCK, Flavor
+
+
+@dataclass(frozen=True)
+class Config:
+    name: str
+    title: str
+    flavor: Flavor
+    rewinds: bool = False
+    is_harness: bool = False
+    settings: Mapping[str, str] = field(default_factory=dict)
+
+
+CONFIGS = {
+    config.name: config
+    for config in (
+        Config("stock", "AFL++", STOCK),
+        Config("asan", "AFL++, ASan", ASAN),
+        Config("rezzan", "Fork, ReZZan", REZZAN),
+        Config("lite", "Fork, ReZZan lite", LITE),
+        Config(
+            "profile-no-vfs", "Rewind, no VFS", STOCK, True, settings={"AFL_PROFILE_NO_VFS": "1"}
+        ),
+        Config("profile", "Rewind", STOCK, True),
+        Config("profile-rezzan", "Rewind, ReZZan", REZZAN, True),
+        Config("profile-asan", "Rewind, ASan", ASAN, True),
+        Config("loop-asan", "Harness, ASan", ASAN, is_harness=True),
+    )
+}
+# The harness with no sanitizer, which only the empty program is measured in.
+LOOP = Config("loop", "Harness", STOCK, is_harness=True)
+TITLES = {config.name: config.title for config in (*CONFIGS.values(), LOOP)}
+
+Builder = Callable[[Flavor], Path]
+
+
+@dataclass(frozen=True, eq=False)
+class Target:
+    name: str
+    seeds: Path
+    arguments: tuple[str, ...]
+    build: Builder
+    build_harness: Builder | None = None
+
+    def allows(self, config: Config) -> bool:
+        return self.build_harness is not None or not config.is_harness
+
+    def command(self, config: Config) -> list[str]:
+        """The command line under a configuration. Builds the program if need be."""
+        if config.is_harness and self.build_harness:
+            return [str(self.build_harness(config.flavor))]
+        return [str(self.build(config.flavor)), *self.arguments]
+
+
+SEEDS = ROOT / "testcases"
+_COMMAND = Unit(SOURCES / "command.c")
+_LOOP = Unit(SOURCES / "loop.c")
+_DUKTAPE = "/usr/share/duktape/duktape.c"
+
+_binutils = cache(binutils.build)
+
+
+def _program(name: str, *units: Unit) -> Builder:
+    return cache(lambda flavor: link(name, flavor, units))
+
+
+def _tool(name: str, seeds: str, *arguments: str, harness: Builder | None = None) -> Target:
+    return Target(name, SEEDS / seeds, arguments, lambda flavor: _binutils(flavor)[name], harness)
+
+
+def _library(name: str, seeds: str, *units: Unit) -> Target:
+    command, harness = _program(name, _COMMAND, *units), _program(f"{name}-loop", _LOOP, *units)
+    return Target(name, SEEDS / seeds, ("@@",), command, harness)
+
+
+@cache
+def _demangler(flavor: Flavor) -> Path:
+    libiberty = _binutils(flavor)["cxxfilt"].parent.parent / "libiberty/libiberty.a"
+    return link("cxxfilt-loop", flavor, [_LOOP, Unit(SOURCES / "demangle.c")], libiberty)
+
+
+TARGETS = {
+    target.name: target
+    for target in (
+        _tool("readelf", "elf", "-a", "@@"),
+        _tool("objdump", "elf", "-d", "@@"),
+        _tool("nm", "elf", "-C", "@@"),
+        _tool("size", "elf", "@@"),
+        _tool("cxxfilt", "symbols", harness=_demangler),
+        _tool("as", "asm", "@@", "-o", "out.o"),
+        _library(
+            "duktape",
+            "js",
+            Unit(SOURCES / "javascript.c", needs=("/usr/include/duktape.h", "duktape-dev")),
+            Unit(Path(_DUKTAPE), needs=(_DUKTAPE, "duktape-dev")),
+        ),
+        _library(
+            "stb_image",
+            "images",
+            Unit(SOURCES / "image.c", needs=("/usr/include/stb/stb_image.h", "libstb-dev")),
+        ),
+        _library(
+            "json",
+            "json",
+            Unit(
+                SOURCES / "json.cc", needs=("/usr/include/nlohmann/json.hpp", "nlohmann-json3-dev")
+            ),
+        ),
+    )
+}
+# The headline ratios are geometric means over these.
+HEADLINE_TARGETS = ("readelf", "objdump", "nm", "size", "cxxfilt")
+
+_EMPTY = Unit(SOURCES / "empty.c")
+EMPTY = Target(
+    "empty", SEEDS / "records", (), _program("empty", _EMPTY), _program("empty-loop", _LOOP, _EMPTY)
+)
+
+_records = _program("records", Unit(SOURCES / "faulty/records.c"))
+PLANTED_BUGS = {
+    bug: Target(bug, SEEDS / "records", (bug, "@@"), _records)
+    for bug in ("heap-overflow", "stack-overflow", "global-overflow", "use-after-free")
+}
+
+
+def scaled(name: str, *flags: str) -> Target:
+    build = _program("scaling" + "".join(flags), Unit(SOURCES / "scaling.c", flags))
+    return Target(name, SEEDS / "records", ("@@",), build)
