@@ -90,8 +90,7 @@ struct control_status {
   _Atomic uint32_t attachment;  // enum control_attachment; set after the fields that it explains.
   char refusal[CONTROL_REASON_BYTES];
   char failure[CONTROL_REASON_BYTES];  // If not empty: why the server exited, ending the campaign.
-  int32_t server_pid;          // Also the process group of everything that the server starts.
-  int32_t engine_segments[3];  // The engine's System V ids, or -1. It leaks them when killed.
+  int32_t server_pid;  // Also the process group of everything that the server starts.
   bool is_persistent, has_asan;
   uint32_t module_count;
   struct control_module modules[CONTROL_MODULES];

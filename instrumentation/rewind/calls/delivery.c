@@ -1,0 +1,133 @@
+// What happens when the kernel delivers a signal to a worker. This code runs on whichever stack the
+// kernel chose, and may interrupt the gate.
+#include <linux/audit.h>
+
+#include "base/bytes.h"
+#include "base/syscall.h"
+#include "rewind/calls/signal_state.h"
+#include "rewind/calls/signals.h"
+#include "rewind/campaign.h"
+#include "rewind/worker/observe.h"
+#include "rewind/worker/switch.h"
+#include "rewind/worker/worker.h"
+
+enum { SYS_USER_DISPATCH = 2 };
+
+static bool is_resuming;
+static int fatal_signal;
+
+static uint64_t *saved_mask(ucontext_t *context) { return (uint64_t *)&context->uc_sigmask; }
+
+static greg_t *saved_rip(ucontext_t *context) { return &context->uc_mcontext.gregs[REG_RIP]; }
+
+// On return from the signal, the interrupted target enters the gate and `function` runs.
+static void *divert(ucontext_t *context, void (*function)(void)) {
+  gate_is_inside = true;
+  bytes_copy(&gate_frame, context->uc_mcontext.gregs, sizeof gate_frame);
+  context->uc_mcontext.gregs[REG_RDI] = (greg_t)function;
+  *saved_rip(context) = (greg_t)gate_run_function;
+  return NULL;
+}
+
+static void crash(void) { worker_finish(fatal_signal); }
+
+static void bail(void) {
+  observe_bail(-1, "gets SIGSYS, or a fault signal that it has blocked");
+  worker_bail();
+}
+
+static void *enter_gate(const siginfo_t *info, ucontext_t *context) {
+  greg_t *registers = context->uc_mcontext.gregs;
+  campaign.observations->traps++;
+  if (info->si_arch != AUDIT_ARCH_X86_64) registers[REG_RAX] = -1;
+  registers[REG_RCX] = registers[REG_RIP];
+  registers[REG_RIP] = (greg_t)gate_call;
+  return NULL;
+}
+
+// Only a return from a signal sets all registers and the mask at once, so that the deferred signals
+// find the target exactly where it made its call.
+void signals_resume_and_deliver(void) {
+  long self = raw_syscall(SYS_getpid);
+  is_resuming = true;
+  raw_syscall(SYS_tgkill, self, self, SIGSYS);
+  os_exit(1);
+}
+
+static void *resume(ucontext_t *context) {
+  bytes_copy(context->uc_mcontext.gregs, &gate_frame, sizeof gate_frame);
+  *saved_mask(context) = signal_state.mask & ~NEVER_BLOCKED;
+  gate_deferred_signals = 0;
+  gate_is_inside = is_resuming = false;
+  return NULL;
+}
+
+// The gate's stack is not the alternate one, so the kernel takes that for free even if the call
+// came from a handler running there, and writes the new frame over that handler's.
+static bool overwrote_handler(const ucontext_t *context) {
+  const stack_t *stack = &signal_state.alternate_stack;
+  uintptr_t start = (uintptr_t)stack->ss_sp;
+  return gate_frame.rsp - start < stack->ss_size && (uintptr_t)context - start < stack->ss_size;
+}
+
+static void *defer(int number, const siginfo_t *info, ucontext_t *context) {
+  long self = raw_syscall(SYS_getpid);
+  os_change_mask(SIG_SETMASK, UINT64_MAX);
+  raw_syscall(SYS_rt_tgsigqueueinfo, self, self, number, info);
+  *saved_mask(context) |= SIGNAL_BIT(number);
+  gate_deferred_signals |= SIGNAL_BIT(number);
+  greg_t *rip = saved_rip(context);
+  if (*rip >= (greg_t)gate_resume && *rip < (greg_t)gate_resume_jump) *rip = (greg_t)gate_resume;
+  return NULL;
+}
+
+// Exiting makes the server repeat the run in a plain fork.
+static void *interrupt_gate(int number, const siginfo_t *info, ucontext_t *context, bool is_fault) {
+  if (overwrote_handler(context)) os_exit(1);
+  if (is_fault && *saved_rip(context) == (greg_t)gate_copy_instruction) {
+    *saved_rip(context) = (greg_t)gate_copy_end;
+    return NULL;
+  }
+  if (is_fault || (NEVER_BLOCKED & SIGNAL_BIT(number))) os_exit(1);
+  return defer(number, info, context);
+}
+
+// Does for the three signals that are never blocked, and for SA_RESETHAND, what the kernel would.
+static void *enter_handler(int number, ucontext_t *context) {
+  struct action action = signal_state.actions[number];
+  uint64_t hidden = signal_state.mask & NEVER_BLOCKED;
+  uint64_t added = action.mask | (action.flags & SA_NODEFER ? 0 : SIGNAL_BIT(number));
+  uint64_t real = os_change_mask(SIG_UNBLOCK, NEVER_BLOCKED);
+  *saved_mask(context) |= hidden;
+  signal_state.mask = (real & ~NEVER_BLOCKED) | hidden | (added & NEVER_BLOCKED);
+  signals_expect();
+  if (action.flags & SA_RESETHAND)
+    signals_set_action(number,
+                       (struct action){SIG_DFL, action.flags, action.restorer, action.mask});
+  return action.handler;
+}
+
+static void *interrupt_target(int number, ucontext_t *context, bool is_fault) {
+  const struct action *action = &signal_state.actions[number];
+  bool is_blocked = signal_state.mask & NEVER_BLOCKED & SIGNAL_BIT(number);
+  if (!worker_has_snapshot()) {
+    // Every run will start with the faulting instruction.
+    if (is_fault && number == SIGSEGV) return divert(context, worker_take_snapshot);
+    os_exit(1);
+  }
+  if (number == SIGSYS || (is_blocked && !is_fault)) return divert(context, bail);
+  if (action_has_handler(action) && !is_blocked) return enter_handler(number, context);
+  if (action->handler == (void *)SIG_IGN && !is_fault) return NULL;
+  fatal_signal = number;
+  return divert(context, crash);
+}
+
+void *signals_route(int number, siginfo_t *info, ucontext_t *context) {
+  if (number == SIGSYS && is_resuming) return resume(context);
+  if (number == SIGSYS && info->si_code == SYS_USER_DISPATCH) return enter_gate(info, context);
+  bool is_fault = info->si_code > 0 && (ALWAYS_CAUGHT & SIGNAL_BIT(number));
+  if (gate_is_inside) return interrupt_gate(number, info, context, is_fault);
+  // The handler may enter the gate, and so overwrite the address that this jump reads.
+  if (*saved_rip(context) == (greg_t)gate_resume_jump) *saved_rip(context) = gate_frame.rip;
+  return interrupt_target(number, context, is_fault);
+}

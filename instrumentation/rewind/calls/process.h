@@ -1,0 +1,20 @@
+// Attributes of the process: limits, prctl settings, affinity and locked memory.
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/call.h"
+
+void process_start(void);
+
+// Returns false if something could not be put back.
+bool process_rewind(void);
+
+// Whether the target has made settings that the kernel does not have.
+bool process_is_virtual(void);
+
+// getrlimit, setrlimit and prlimit64.
+long process_limit(const struct call *call);
+long process_control(const struct call *call);
+long process_set_affinity(const struct call *call);
+long process_lock_memory(const struct call *call);

@@ -1,0 +1,70 @@
+#include "rewind/calls/timers.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <sys/time.h>
+#include <time.h>
+
+#include "base/bytes.h"
+#include "base/syscall.h"
+#include "rewind/calls/signals.h"
+#include "rewind/calls/usage.h"
+#include "rewind/worker/gate.h"
+#include "vfs/host.h"
+
+// The kernel never hands out an id twice in one process, so the target gets ours: the position
+// here, which counts from 0 as in a fresh process.
+struct timer {
+  bool exists;
+  bool counts_cpu_time;
+  int kernel_id;
+};
+
+static struct timer timers[32];
+static size_t timer_count;
+static bool has_intervals;
+
+long timers_set_interval(const struct call *call) {
+  has_intervals = true;
+  signals_expect();
+  return gate_pass(call);
+}
+
+long timers_create(const struct call *call) {
+  int id = (int)timer_count, clock = (int)call->arg[0];
+  struct sigevent by_default = {.sigev_value.sival_int = id, .sigev_signo = SIGALRM};
+  if (timer_count == COUNT_OF(timers)) return gate_bail("creates too many timers");
+  struct timer *timer = &timers[id];
+  long event = call->arg[1] ? call->arg[1] : (long)&by_default;
+  long result = raw_syscall(SYS_timer_create, clock, event, &timer->kernel_id);
+  if (result < 0) return result;
+  timer->exists = true;
+  timer->counts_cpu_time = usage_is_cpu_clock(clock);
+  timer_count++;
+  signals_expect();
+  return host_copy((void *)call->arg[2], &id, sizeof id) ? gate_bail("passes a bad pointer") : 0;
+}
+
+long timers_use(const struct call *call) {
+  size_t id = (unsigned)call->arg[0];
+  if (id >= timer_count || !timers[id].exists) return -EINVAL;
+  struct timer *timer = &timers[id];
+  if (call->number == SYS_timer_settime && timer->counts_cpu_time && (call->arg[1] & TIMER_ABSTIME))
+    return gate_bail("sets a timer to an absolute CPU time");
+  struct call real = *call;
+  real.arg[0] = timer->kernel_id;
+  timer->exists = call->number != SYS_timer_delete;
+  return gate_pass(&real);
+}
+
+void timers_rewind(void) {
+  while (timer_count > 0)
+    if (timers[--timer_count].exists) raw_syscall(SYS_timer_delete, timers[timer_count].kernel_id);
+  if (!has_intervals) return;
+  const struct itimerval off = {0};
+  for (int kind = ITIMER_REAL; kind <= ITIMER_PROF; kind++)
+    raw_syscall(SYS_setitimer, kind, &off, NULL);
+  has_intervals = false;
+}
+
+bool timers_are_virtual(void) { return timer_count > 0; }

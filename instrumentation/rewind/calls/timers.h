@@ -1,0 +1,17 @@
+// Interval timers and POSIX timers. A fork inherits none, so a rewind disarms them all.
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/call.h"
+
+// alarm and setitimer.
+long timers_set_interval(const struct call *call);
+long timers_create(const struct call *call);
+// The calls that take the id of a POSIX timer.
+long timers_use(const struct call *call);
+
+void timers_rewind(void);
+
+// Whether the target holds timer ids that are not the kernel's.
+bool timers_are_virtual(void);

@@ -1,0 +1,22 @@
+// The program break.
+//
+// Pages that a run adds to the heap stay resident for later runs, which spares them the faults.
+// Above the break that the target sees they are inaccessible, so stray accesses still crash.
+#pragma once
+
+#include "base/call.h"
+#include "rewind/ranges.h"
+
+long heap_brk(const struct call *call);
+
+void heap_checkpoint(void);
+bool heap_rewind(void);
+
+// Gives the kernel the break that the target sees.
+void heap_release(void);
+
+// Mapped here, but unmapped in a plain fork.
+struct range heap_spare(void);
+
+// The run is about to change the mapping of `range` by other means than brk.
+void heap_note_change(struct range range);

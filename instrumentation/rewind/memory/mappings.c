@@ -1,0 +1,158 @@
+#include "rewind/memory/mappings.h"
+
+#include "base/syscall.h"
+#include "rewind/memory/pagemap.h"
+#include "rewind/memory/regions.h"
+#include "rewind/memory/shadow.h"
+#include "rewind/zone.h"
+#include "vfs/host.h"
+
+enum { MOST_TAKEN = 256 };
+#define MOST_COPIED_BYTES (16UL << 20)
+#define ANONYMOUS_HERE (MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED)
+
+// A piece of one region that the run has taken over.
+struct piece {
+  struct range range;
+  void *parking;  // NULL for a blank piece, which is simply mapped anew.
+};
+
+static struct ranges owned, taken, reprotected;
+static struct piece pieces[MOST_TAKEN];
+static size_t piece_count;
+
+bool mappings_have_room(void) { return ranges_have_room(&owned, 4); }
+
+void mappings_note_mapped(struct range range) {
+  ranges_add(&owned, range);
+  shadow_note_mapping(range);
+}
+
+void mappings_note_unmapped(struct range range) { ranges_remove(&owned, range); }
+
+struct range mappings_first_not_owned(struct range range) {
+  return ranges_first_gap(&owned, range);
+}
+
+bool mappings_own_any(struct range range) { return ranges_overlap(&owned, range); }
+
+typedef bool piece_visitor(const struct region *region, struct range range, int argument);
+
+// Visits the snapshot memory in `range` that is still in its place.
+static bool visit_pieces(struct range range, piece_visitor *visit, int argument) {
+  for (const struct region *region = NULL; (region = regions_next(region, range));) {
+    struct range rest = range_common(region->range, range);
+    for (struct range piece; !range_is_empty(piece = ranges_first_gap(&taken, rest));) {
+      if (region->kind == REGION_FOREIGN || !visit(region, piece, argument)) return false;
+      rest.start = piece.end;
+    }
+  }
+  return true;
+}
+
+static bool move(uintptr_t from, uintptr_t to, size_t bytes) {
+  return raw_syscall(SYS_mremap, from, bytes, bytes, MREMAP_MAYMOVE | MREMAP_FIXED, to) == (long)to;
+}
+
+static bool park(struct piece *piece) {
+  size_t bytes = range_bytes(piece->range);
+  piece->parking = zone_reserve(bytes);
+  if (!piece->parking) return false;
+  if (move(piece->range.start, (uintptr_t)piece->parking, bytes)) return true;
+  zone_unmap(piece->parking, bytes);
+  return false;
+}
+
+static bool leave_copy(const struct piece *piece, int protection) {
+  uintptr_t place = piece->range.start;
+  size_t bytes = range_bytes(piece->range);
+  return raw_syscall(SYS_mmap, place, bytes, PROT_READ | PROT_WRITE, ANONYMOUS_HERE, -1, 0) ==
+             (long)place &&
+         raw_syscall(SYS_mprotect, piece->parking, bytes, protection | PROT_READ) == 0 &&
+         host_copy((void *)place, piece->parking, bytes) == 0 &&
+         raw_syscall(SYS_mprotect, place, bytes, protection) == 0;
+}
+
+static bool take_piece(const struct region *region, struct range range, int takeover) {
+  bool needs_copy = takeover == TAKE_CONTENTS && !region->is_blank;
+  // The kernel knows the heap and the stack by their addresses.
+  if (region->kind == REGION_HEAP || region->kind == REGION_STACK) return false;
+  if (needs_copy && (region->kind == REGION_SHARED || range_bytes(range) > MOST_COPIED_BYTES))
+    return false;
+  if (piece_count == MOST_TAKEN || !mappings_have_room()) return false;
+  if (needs_copy && !mappings_note_protection(range)) return false;
+  struct piece *piece = &pieces[piece_count];
+  *piece = (struct piece){range, NULL};
+  if (!region->is_blank && !park(piece)) return false;
+  piece_count++;
+  ranges_add(&taken, range);
+  mappings_note_mapped(range);
+  return !needs_copy || leave_copy(piece, region->protection);
+}
+
+static bool is_as_protected(const struct region *region, struct range range, int unused) {
+  (void)region, (void)unused;
+  return !ranges_overlap(&reprotected, range);
+}
+
+bool mappings_take_over(struct range range, enum takeover takeover) {
+  return (takeover == TAKE_PLACE || visit_pieces(range, is_as_protected, 0)) &&
+         visit_pieces(range, take_piece, takeover);
+}
+
+bool mappings_note_protection(struct range range) {
+  if (!ranges_have_room(&reprotected, 1)) return false;
+  ranges_add(&reprotected, range);
+  return true;
+}
+
+// Only memory that was writable at the snapshot is scanned, so no other may be written in place.
+static bool prepare_piece(const struct region *region, struct range range, int protection) {
+  bool opens = (protection & ~region->protection & PROT_WRITE) && region->kind != REGION_SHARED;
+  if (opens || region->is_blank) return take_piece(region, range, TAKE_CONTENTS);
+  return mappings_note_protection(range);
+}
+
+bool mappings_prepare_protection(struct range range, int protection) {
+  return visit_pieces(range, prepare_piece, protection);
+}
+
+static bool zero_page(uintptr_t address) {
+  bytes_fill((void *)address, 0, PAGE_BYTES);
+  return true;
+}
+
+static bool zero_piece(const struct region *region, struct range range, int unused) {
+  if (region->is_blank || region->kind == REGION_SHARED) return true;
+  return region_is_zero_filled(region) && region_is_state(region) &&
+         is_as_protected(region, range, unused) && pagemap_visit(range, PAGES_POPULATED, zero_page);
+}
+
+bool mappings_zero_fill(struct range range) { return visit_pieces(range, zero_piece, 0); }
+
+static bool put_back(const struct piece *piece) {
+  uintptr_t place = piece->range.start;
+  size_t bytes = range_bytes(piece->range);
+  if (!piece->parking)
+    return raw_syscall(SYS_mmap, place, bytes, PROT_NONE, ANONYMOUS_HERE | MAP_NORESERVE, -1, 0) ==
+           (long)place;
+  bool is_back = move((uintptr_t)piece->parking, place, bytes);
+  zone_unmap(piece->parking, bytes);
+  return is_back;
+}
+
+static bool reprotect(const struct region *region, struct range range, int unused) {
+  (void)unused;
+  return raw_syscall(SYS_mprotect, range.start, range_bytes(range), region->protection) == 0;
+}
+
+bool mappings_rewind(void) {
+  bool is_whole = true;
+  for (const struct range *range = owned.items; range < owned.items + owned.count; range++)
+    is_whole &= raw_syscall(SYS_munmap, range->start, range_bytes(*range)) == 0;
+  while (piece_count > 0) is_whole &= put_back(&pieces[--piece_count]);
+  owned.count = taken.count = 0;
+  while (reprotected.count > 0)
+    is_whole &= visit_pieces(reprotected.items[--reprotected.count], reprotect, 0);
+  return is_whole;
+}

@@ -1,0 +1,33 @@
+// A run's changes to the address space, and their undoing.
+//
+// The kernel makes every change, so addresses and errors are those of a plain fork. What the run
+// maps is unmapped afterwards. Snapshot memory that is in its way is parked: moved aside whole,
+// barrier and all, and moved back afterwards.
+#pragma once
+
+#include "rewind/ranges.h"
+
+enum takeover {
+  TAKE_PLACE,     // The contents are about to go.
+  TAKE_CONTENTS,  // The run gets a copy. It keeps the protection that the snapshot had.
+};
+
+// Makes all snapshot memory in `range` the run's own. These four return false if the run must bail.
+bool mappings_take_over(struct range range, enum takeover takeover);
+// Before the run gives `range` this protection.
+bool mappings_prepare_protection(struct range range, int protection);
+// Has the rewind restore the protection of snapshot memory in `range`.
+bool mappings_note_protection(struct range range);
+// Does to snapshot memory in `range` what MADV_DONTNEED would, but keeps the barrier.
+bool mappings_zero_fill(struct range range);
+
+// Whether the calls below, and those above on one range, are sure to find room in the records.
+bool mappings_have_room(void);
+void mappings_note_mapped(struct range range);
+void mappings_note_unmapped(struct range range);
+
+// The first part of `range` that the run has not mapped itself; empty if there is none.
+struct range mappings_first_not_owned(struct range range);
+bool mappings_own_any(struct range range);
+
+bool mappings_rewind(void);

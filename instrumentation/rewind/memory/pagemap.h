@@ -1,0 +1,16 @@
+// The state of the worker's pages, from /proc/self/pagemap.
+#pragma once
+
+#include "rewind/ranges.h"
+
+enum page_filter {
+  // Written since the last fork: anonymous and mapped by this process alone, or swapped out.
+  PAGES_WRITTEN,
+  PAGES_POPULATED,  // In memory or swapped out. All others read as zero, or as the file.
+};
+
+// Returns NULL, or why the page map is of no use.
+const char *pagemap_open(void);
+
+// Returns false if the map cannot be read, or as soon as `visit` does.
+bool pagemap_visit(struct range range, enum page_filter filter, bool (*visit)(uintptr_t address));

@@ -1,0 +1,45 @@
+// The target's mappings at the snapshot.
+#pragma once
+
+#include <sys/mman.h>
+
+#include "rewind/ranges.h"
+
+#define ALL_ADDRESSES ((struct range){0, UINTPTR_MAX})
+
+enum region_kind {
+  REGION_ANONYMOUS,
+  REGION_FILE,  // A private mapping.
+  REGION_SHARED,
+  REGION_HEAP,
+  REGION_STACK,
+  REGION_FOREIGN,  // The kernel's or this library's.
+};
+
+struct region {
+  struct range range;
+  enum region_kind kind;
+  int protection;
+  bool is_blank;  // Inaccessible and never written: only a reservation.
+  bool is_vast;   // Too large to scan.
+  bool is_lost_by_fork;
+};
+
+// Returns NULL, or why such memory cannot be rewound.
+const char *regions_read(void);
+
+// The first region after `previous`, which may be NULL, that overlaps `range`. NULL at the end.
+const struct region *regions_next(const struct region *previous, struct range range);
+
+// Extends the stack's region over the pages that the kernel has added to it.
+void regions_follow_stack(void);
+
+static inline bool region_is_zero_filled(const struct region *region) {
+  return region->kind == REGION_ANONYMOUS || region->kind == REGION_HEAP ||
+         region->kind == REGION_STACK;
+}
+
+static inline bool region_is_state(const struct region *region) {
+  return (region->protection & PROT_WRITE) &&
+         (region_is_zero_filled(region) || region->kind == REGION_FILE);
+}

@@ -1,0 +1,30 @@
+#include "rewind/worker/registers.h"
+
+#include <cpuid.h>
+
+#include "rewind/worker/switch.h"
+#include "rewind/zone.h"
+
+// Everything but AMX's tiles, which a process must ask the kernel for; that call bails.
+#define COMPONENTS (~(3U << 17))
+enum { XSAVE_LEAF = 0xd };
+
+static struct frame saved_frame;
+static void *saved_units;
+
+const char *registers_save(void) {
+  unsigned eax = 0, ebx = 0, ecx = 0, edx = 0;
+  if (!__get_cpuid(1, &eax, &ebx, &ecx, &edx) || !(ecx & bit_OSXSAVE))
+    return "the processor has no XSAVE";
+  __cpuid_count(XSAVE_LEAF, 0, eax, ebx, ecx, edx);
+  saved_units = zone_map(ebx);
+  if (!saved_units) return "the -m limit leaves no room for a snapshot";
+  __asm__ volatile("xsave64 (%0)" : : "r"(saved_units), "a"(COMPONENTS), "d"(0) : "memory");
+  saved_frame = gate_frame;
+  return NULL;
+}
+
+void registers_restore(void) {
+  gate_frame = saved_frame;
+  __asm__ volatile("xrstor64 (%0)" : : "r"(saved_units), "a"(COMPONENTS), "d"(0) : "memory");
+}

@@ -1,0 +1,7 @@
+// The processor's state at the snapshot: gate_frame, and the floating-point and vector registers
+// with their control words.
+#pragma once
+
+// Returns NULL, or why they cannot be saved.
+const char *registers_save(void);
+void registers_restore(void);
