@@ -26,7 +26,8 @@ objects = $(patsubst %,$(OBJ)/%.o,$(1))
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
 OUTPUTS :=
-include $(sort $(wildcard src/*/module.mk instrumentation/*/module.mk utils/*/module.mk make/*.mk))
+include $(sort $(wildcard src/*/module.mk instrumentation/*/module.mk utils/*/module.mk))
+include $(sort $(wildcard make/*.mk))
 
 .PHONY: all clean
 all: $(OUTPUTS)
