@@ -4,6 +4,8 @@ import argparse
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
+from afl_rewind.command import positive
+
 from .catalog import CONFIGS, HEADLINE_TARGETS, TARGETS
 from .plan import SECTIONS, Choices
 from .toolchain import BUILD
@@ -23,12 +25,6 @@ def _names_from(known: Iterable[str]) -> Callable[[str], list[str]]:
     return parse
 
 
-def _count(text: str) -> int:
-    if not text.isdecimal() or int(text) == 0:
-        raise argparse.ArgumentTypeError(f"'{text}' is not a whole number above 0")
-    return int(text)
-
-
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="make bench ARGS='...'",
@@ -45,7 +41,7 @@ def _parser() -> argparse.ArgumentParser:
         ("bug-seconds", "limit of the search for a planted bug"),
         ("timeout-ms", "the engine's limit on one run"),
     ):
-        add(f"--{name}", type=_count, metavar="N", help=f"{about} (%(default)s)")
+        add(f"--{name}", type=positive, metavar="N", help=f"{about} (%(default)s)")
     add("--output", type=Path, default=BUILD / "bench", metavar="FOLDER", help="for the results")
     add("--publish", action="store_true", help="also put the tables and the chart in docs/")
     start = parser.add_mutually_exclusive_group().add_argument

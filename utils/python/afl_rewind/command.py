@@ -1,5 +1,6 @@
-"""The way in which every command ends."""
+"""What every command does alike: checking arguments, and ending."""
 
+import argparse
 import io
 import os
 import signal
@@ -12,6 +13,13 @@ from .terminal import printable
 
 class CommandError(Exception):
     """A failure that the user can act on; shown without a traceback."""
+
+
+def positive(text: str) -> int:
+    """An argparse type."""
+    if not text.isdecimal() or int(text) == 0:
+        raise argparse.ArgumentTypeError(f"'{text}' is not a whole number above 0")
+    return int(text)
 
 
 def run(main: Callable[[], int | None], name: str | None = None) -> NoReturn:

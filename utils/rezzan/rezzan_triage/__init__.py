@@ -1,0 +1,1 @@
+"""rezzan-triage: replays the crashes of a campaign and groups them into bugs."""

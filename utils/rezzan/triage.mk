@@ -1,0 +1,1 @@
+PYTHON_COMMANDS += utils/rezzan/rezzan_triage
