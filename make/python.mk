@@ -3,6 +3,8 @@
 
 # Debian's, since another python3 on PATH would not see the packages that `make deps` installs.
 PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
+# Runs a module of the checkout. Under sudo, it must leave no files there.
+RUN_MODULE = BUILD=$(BUILD) PYTHONPATH=utils/python $(PYTHON) -B -m
 
 define python_package
 OUTPUTS += $(patsubst $(dir $(1))%,$(LIB)/python/%,$(wildcard $(1)/*.py))
