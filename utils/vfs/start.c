@@ -7,7 +7,6 @@
 
 #include "base/bytes.h"
 #include "base/text.h"
-#include "core/clock.h"
 #include "files/device.h"
 #include "files/folder.h"
 #include "files/real.h"
@@ -19,7 +18,9 @@
 #include "tree/revalidate.h"
 #include "vfs.h"
 
-static long find_inode(const struct call *call) { return (long)path_inode(AT_FDCWD, call->arg[0], PATH_FOLLOW); }
+static long find_inode(const struct call *call) {
+  return (long)path_inode(AT_FDCWD, call->arg[0], PATH_FOLLOW);
+}
 
 // NULL if the lookup fails.
 static struct inode *inode_at(const char *path) {
@@ -119,7 +120,6 @@ static void adopt_descriptors(const struct vfs_setup *setup) {
 
 static long start(const struct call *call) {
   const struct vfs_setup *setup = (const struct vfs_setup *)call->arg[0];
-  clock_start();
   disk_start(setup->first_private_fd);
   access_start();
   struct rlimit limit = {0};

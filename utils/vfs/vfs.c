@@ -4,9 +4,11 @@
 
 #include "base/bytes.h"
 #include "calls/calls.h"
+#include "core/clock.h"
 #include "files/file.h"
 #include "files/mapping.h"
 #include "files/real.h"
+#include "net/probe.h"
 #include "tree/revalidate.h"
 
 #define TABLE_ROW(name) [SYS_##name] = sys_##name,
@@ -25,6 +27,7 @@ long vfs_descriptor_to_map(int fd, int protection, int flags) {
 void vfs_set_descriptor_limit(uint64_t limit) { descriptors.limit = limit; }
 
 void vfs_checkpoint(void) {
+  clock_start();
   descriptors_checkpoint();
   memory_checkpoint();
   is_past_checkpoint = true;
@@ -44,4 +47,12 @@ void vfs_rewind(void) {
   revalidate_bound_cache();
 }
 
-void vfs_describe(struct control_observations *observations) { revalidate_describe(observations); }
+struct vfs_changes vfs_revalidate(void) {
+  probe_forget_addresses();
+  return revalidate_cache();
+}
+
+void vfs_describe(struct control_observations *observations) {
+  revalidate_describe(observations);
+  if (has_used_sockets) observations->uses_sockets = true;
+}

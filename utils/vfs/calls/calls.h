@@ -33,7 +33,14 @@
   CALL(timerfd_gettime) CALL(signalfd4) CALL(epoll_create) CALL(epoll_create1) CALL(epoll_ctl) \
   /* poll.c */ \
   CALL(poll) CALL(ppoll) CALL(select) CALL(pselect6) CALL(epoll_wait) CALL(epoll_pwait) \
-  CALL(epoll_pwait2)
+  CALL(epoll_pwait2) \
+  /* sockets.c */ \
+  CALL(socket) CALL(socketpair) CALL(bind) CALL(listen) CALL(connect) CALL(accept) CALL(accept4) \
+  CALL(shutdown) CALL(getsockname) CALL(getpeername) \
+  /* messages.c */ \
+  CALL(sendto) CALL(recvfrom) CALL(sendmsg) CALL(recvmsg) CALL(sendmmsg) CALL(recvmmsg) \
+  /* socket_options.c */ \
+  CALL(getsockopt) CALL(setsockopt)
 // clang-format on
 
 #define DECLARE_HANDLER(name) call_handler sys_##name;

@@ -142,7 +142,8 @@ long sys_ioctl(const struct call *c) {
     return 0;
   }
   if (request == FIONBIO)
-    return set_flags(file, (file->flags & ~O_NONBLOCK) | (user_read_int(c->arg[2]) ? O_NONBLOCK : 0));
+    return set_flags(file,
+                     (file->flags & ~O_NONBLOCK) | (user_read_int(c->arg[2]) ? O_NONBLOCK : 0));
   if (request == FIONREAD && file->kind->unread_bytes) {
     long bytes = file->kind->unread_bytes(file);
     if (bytes < 0) return bytes;
@@ -152,7 +153,8 @@ long sys_ioctl(const struct call *c) {
   if (file->real_fd >= 0 && is_terminal_query(request))
     return kernel(SYS_ioctl, file->real_fd, request, c->arg[2]);
   // An epoll instance has no read, and kernels differ on its answer.
-  if (file->real_fd < 0 && file->kind->read && (is_terminal_request(request) || request == FIONREAD))
+  if (file->real_fd < 0 && file->kind->read &&
+      (is_terminal_request(request) || request == FIONREAD))
     return file->kind == &random_kind ? -EINVAL : -ENOTTY;
   bail("ioctl %x is not emulated", request);
 }

@@ -111,7 +111,8 @@ static long select_sets(const struct call *c, struct wait *wait) {
     if (c->arg[1 + set]) user_read(request.asked + set * request.words, c->arg[1 + set], set_bytes);
   long result = wait_until(wait, scan_select, &request);
   for (size_t set = 0; result >= 0 && set < SETS; set++)
-    if (c->arg[1 + set]) user_write(c->arg[1 + set], request.ready + set * request.words, set_bytes);
+    if (c->arg[1 + set])
+      user_write(c->arg[1 + set], request.ready + set * request.words, set_bytes);
   run_free(request.asked, set_bytes * 2 * SETS);
   return result;
 }

@@ -128,7 +128,8 @@ static long readlink_at(int folder_fd, long path, long buffer, int capacity) {
   struct location at = path_locate_text(folder_fd, text, length, PATH_EMPTY);
   const struct inode *inode = path_existing(&at);
   if (!S_ISLNK(inode->st.st_mode)) return length ? -EINVAL : -ENOENT;
-  length = inode->link.jump ? proc_link_text(text, inode->link.jump) : string_length(inode->link.text);
+  length =
+      inode->link.jump ? proc_link_text(text, inode->link.jump) : string_length(inode->link.text);
   length = min_size(length, capacity);
   user_write(buffer, inode->link.jump ? text : inode->link.text, length);
   return (long)length;

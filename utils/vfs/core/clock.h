@@ -6,6 +6,7 @@
 
 #define NANOSECONDS_PER_SECOND 1000000000L
 
+// Not before the checkpoint: until then the host watches the vDSO for the target's own use of it.
 void clock_start(void);
 struct timespec clock_read(clockid_t clock);
 

@@ -2,7 +2,8 @@
 //
 // Run memory is dropped as a whole at a rewind, except for what the start-up code allocated. Cache
 // memory lasts until the cache starts afresh. Whoever changes an object that outlives the run saves
-// it in the journal first, so a rewind costs as much as the run touched. Allocation bails on failure.
+// it in the journal first, so a rewind costs as much as the run touched. Allocation bails on
+// failure.
 #pragma once
 
 #include <stdbool.h>

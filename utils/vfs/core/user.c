@@ -32,8 +32,8 @@ static void check_range(uintptr_t start, size_t bytes) {
 
 void io_start(struct io *io, long buffer, size_t bytes) {
   check_range(buffer, bytes);
-  *io = (struct io){
-      .cursor = (char *)buffer, .span = bytes, .left = min_size(bytes, IO_MOST_BYTES)};
+  *io =
+      (struct io){.cursor = (char *)buffer, .span = bytes, .left = min_size(bytes, IO_MOST_BYTES)};
 }
 
 void io_start_vector(struct io *io, long vector, size_t count) {

@@ -53,7 +53,8 @@ void epoll_wake(struct inode *inode, unsigned events) {
     if (!(watch->event.events & events & ~BEHAVIOUR_BITS)) continue;
     // The ends of a pipe share an inode, but each sleeps on its own queue.
     const struct file *file = watch->file;
-    if (events != EPOLL_WAKE_ALL && !(events & EPOLLIN ? file->can_read : file->can_write)) continue;
+    if (events != EPOLL_WAKE_ALL && !(events & EPOLLIN ? file->can_read : file->can_write))
+      continue;
     enqueue(watch);
     epoll_wake(watch->instance, EPOLLIN);
   }

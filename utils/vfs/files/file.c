@@ -66,10 +66,15 @@ static struct descriptor *slot_to_change(size_t fd) {
   return &descriptors.slots[fd];
 }
 
-int descriptor_next_free(int lowest) {
+int descriptor_lowest_free(int lowest) {
   while (descriptor_find(first_free)) first_free++;
   int fd = lowest > first_free ? lowest : first_free;
   while (descriptor_find(fd)) fd++;
+  return fd;
+}
+
+int descriptor_next_free(int lowest) {
+  int fd = descriptor_lowest_free(lowest);
   if ((uint64_t)fd >= descriptors.limit) fail(EMFILE);
   return fd;
 }

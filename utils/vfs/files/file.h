@@ -91,7 +91,10 @@ static inline struct file *file_at(long fd) {
   return file;
 }
 
-// The lowest free number from `lowest` on. Fails with EMFILE.
+// The lowest free number from `lowest` on.
+int descriptor_lowest_free(int lowest);
+
+// The same, but fails with EMFILE at the limit.
 int descriptor_next_free(int lowest);
 
 // Closes what `fd` held, and returns `fd`.

@@ -31,7 +31,8 @@ static void add_inode(struct snapshot *snapshot, const char *name, const struct 
 }
 
 static bool is_changed(const struct inode *folder, const char *name) {
-  const struct entry *entry = folder->changes ? entry_find(folder, name, string_length(name)) : NULL;
+  const struct entry *entry =
+      folder->changes ? entry_find(folder, name, string_length(name)) : NULL;
   return entry && entry->next_change;
 }
 

@@ -27,8 +27,8 @@ struct disk_node {
   uint8_t verdicts[8];  // By access mode: 0 until asked, then 1 + errno.
   uint16_t misses, creations;
   enum { ACL_UNKNOWN, ACL_ABSENT, ACL_PRESENT } default_acl;
-  bool is_early;    // Loaded before the checkpoint.
-  bool is_settled;  // Old enough when examined that any later change must move its ctime.
+  bool is_early;      // Loaded before the checkpoint.
+  bool is_settled;    // Old enough when examined that any later change must move its ctime.
   bool is_unchanged;  // A settled folder, by the latest revalidation.
   bool is_retired;    // The disk has something else there now.
   char path[];        // Free of symbolic links. Renames in the overlay do not change it.

@@ -13,9 +13,8 @@ enum { PROC_ROOT_NUMBER = 1, FD_LINK_BYTES = 64 };
 
 // These read the same in a worker as in a fresh process.
 static const char *const faithful_names[] = {
-    "auxv",   "cgroup",    "cmdline", "comm",    "cpuset",        "exe",
-    "fd",     "gid_map",   "uid_map", "root",    "oom_score_adj", "loginuid",
-    "mounts", "mountinfo", "net",     "environ",
+    "auxv",    "cgroup", "cmdline",       "comm",     "cpuset", "exe",       "fd",  "gid_map",
+    "uid_map", "root",   "oom_score_adj", "loginuid", "mounts", "mountinfo", "net", "environ",
 };
 
 // Parses a name as /proc does: digits, without a leading zero. Otherwise returns -1.

@@ -1,5 +1,3 @@
-// Keeps the cache true to the disk between runs, and tells the profile what it holds.
-
 #include "tree/revalidate.h"
 
 #include "base/bytes.h"
@@ -9,7 +7,6 @@
 #include "tree/entry.h"
 #include "tree/mount.h"
 #include "tree/path.h"
-#include "vfs.h"
 
 static char campaign_folder[PATH_MAX];
 static char changed_path[PATH_MAX];
@@ -117,7 +114,7 @@ static long check_all(const struct call *unused) {
   return 0;
 }
 
-struct vfs_changes vfs_revalidate(void) {
+struct vfs_changes revalidate_cache(void) {
   changes.read_only_path = NULL;
   // If the disk changes under the check itself, only a fresh start is safe.
   if (outcome_of(check_all, NULL) != 0) changes.checkpoint_is_stale = true;

@@ -1,0 +1,266 @@
+// AF_UNIX sockets: streams, sequenced packets and datagrams.
+
+#include <poll.h>
+#include <unistd.h>
+
+#include "base/bytes.h"
+#include "base/text.h"
+#include "core/words.h"
+#include "files/epoll.h"
+#include "net/probe.h"
+#include "net/socket.h"
+#include "tree/access.h"
+#include "tree/names.h"
+
+enum {
+  NAME_OFFSET = offsetof(struct sockaddr_un, sun_path),
+  SHORTEST_DATAGRAM_QUEUE = 10,  // The kernel's default for net.unix.max_dgram_qlen.
+};
+
+static void check_address(const struct address *address) {
+  if (address->length <= NAME_OFFSET || address->length > sizeof address->local ||
+      address->family != AF_UNIX)
+    fail(EINVAL);
+}
+
+// The storage is longer than any address, and cleared, so the path is terminated.
+static const char *path_of(const struct address *address) {
+  return (const char *)&address->storage + NAME_OFFSET;
+}
+
+// Prefers an open socket. A closed one still shows that the name was not some other process's.
+static struct socket *find_abstract(const struct address *address, int type) {
+  struct socket *found = NULL;
+  for (struct socket *socket = newest_socket; socket; socket = socket->earlier) {
+    if (socket->type != type || socket->own.length != address->length || socket->is_accepted ||
+        !words_equal(&socket->own.storage, &address->storage, address->length))
+      continue;
+    if (!socket->is_closed) return socket;
+    found = socket;
+  }
+  return found;
+}
+
+static long create_name(const struct call *call) {
+  const char *path = (const char *)call->arg[0];
+  struct entry *entry = names_locate_free(AT_FDCWD, path, string_length(path), false);
+  if (call->arg[1]) {
+    names_check_create(entry);
+    fail(EINVAL);
+  }
+  return (long)names_create(entry, S_IFSOCK | ACCESSPERMS);
+}
+
+static long bind_path(struct socket *socket, const struct address *address) {
+  struct call call = {.arg = {(long)path_of(address), socket->is_bound}};
+  long result = outcome_of_nested(create_name, &call);
+  if (result < 0) return result == -EEXIST ? -EADDRINUSE : result;
+  ((struct inode *)result)->socket = socket;
+  socket->own = *address;
+  socket->own.length = NAME_OFFSET + string_length(path_of(address)) + 1;
+  socket->is_bound = true;
+  return 0;
+}
+
+static long bind_automatically(struct socket *socket) {
+  if (socket->is_bound) return 0;
+  char *name = socket->own.local.sun_path + 1;
+  size_t digits = text_format(name, sizeof "12345", "%05lx", socket->inode->st.st_ino & 0xfffff);
+  socket->own.length = NAME_OFFSET + 1 + digits;
+  socket->is_bound = true;
+  return 0;
+}
+
+static long local_bind(struct socket *socket, const struct address *address) {
+  if (address->length == NAME_OFFSET && address->family == AF_UNIX)
+    return bind_automatically(socket);
+  check_address(address);
+  if (*path_of(address)) return bind_path(socket, address);
+  if (socket->is_bound) return -EINVAL;
+  const struct socket *holder = find_abstract(address, socket->type);
+  if (holder && !holder->is_closed) return -EADDRINUSE;
+  probe_address(socket, address);
+  socket->own = *address;
+  socket->is_bound = true;
+  return 0;
+}
+
+static struct socket *find_by_path(const char *path) {
+  struct location at = path_locate_text(AT_FDCWD, path, string_length(path), PATH_FOLLOW);
+  struct inode *inode = path_existing(&at);
+  access_require(inode, W_OK);
+  if (!S_ISSOCK(inode->st.st_mode) || inode->label) fail(ECONNREFUSED);
+  if (inode->disk) bail("%s may lead to another process", path);
+  return inode->socket;
+}
+
+static struct socket *find_peer(const struct socket *socket, const struct address *address) {
+  check_address(address);
+  bool is_abstract = !*path_of(address);
+  struct socket *peer =
+      is_abstract ? find_abstract(address, socket->type) : find_by_path(path_of(address));
+  if (!peer && is_abstract) bail("an abstract socket name may lead to another process");
+  if (!peer || peer->is_closed) fail(ECONNREFUSED);
+  if (peer->type != socket->type) fail(EPROTOTYPE);
+  return peer;
+}
+
+static long local_listen(struct socket *socket) {
+  return socket->is_bound && socket->state != SOCKET_CONNECTED ? 0 : -EINVAL;
+}
+
+static long connect_stream(struct socket *socket, const struct address *address, bool may_block) {
+  struct socket *listener = find_peer(socket, address);
+  if (listener->state != SOCKET_LISTENING || listener->shut & SHUT_RECEIVING) return -ECONNREFUSED;
+  if (listener->waiting_count > listener->backlog) {
+    if (may_block) bail("connect would block");
+    return -EAGAIN;
+  }
+  if (socket->state != SOCKET_FRESH) return socket->state == SOCKET_CONNECTED ? -EISCONN : -EINVAL;
+  socket_add_waiting(listener, socket);
+  return 0;
+}
+
+// A datagram socket forgets what its former peer had sent.
+static void change_peer(struct socket *socket, struct socket *peer) {
+  struct socket *old = socket->peer;
+  socket->peer = peer;
+  socket->state = peer ? SOCKET_CONNECTED : SOCKET_FRESH;
+  if (!old || old == peer || !socket->received.count) return;
+  socket_purge(socket);
+  if (old->is_closed || old->peer != socket) return;
+  old->error = ECONNRESET;
+  socket_wake(old, EPOLL_WAKE_ALL);
+}
+
+static long connect_datagram(struct socket *socket, const struct address *address, bool may_block) {
+  (void)may_block;
+  if (address->length < NAME_OFFSET) return -EINVAL;
+  struct socket *peer = address->family == AF_UNSPEC ? NULL : find_peer(socket, address);
+  if (peer && peer->peer && peer->peer != socket) return -EPERM;
+  change_peer(socket, peer);
+  return 0;
+}
+
+static long local_shutdown(struct socket *socket, unsigned directions) {
+  socket->shut |= directions;
+  socket_wake(socket, EPOLL_WAKE_ALL);
+  if (!socket->peer || socket->type == SOCK_DGRAM) return 0;
+  if (directions & SHUT_RECEIVING) socket->peer->shut |= SHUT_SENDING;
+  if (directions & SHUT_SENDING) socket->peer->shut |= SHUT_RECEIVING;
+  socket_wake(socket->peer, EPOLL_WAKE_ALL);
+  return 0;
+}
+
+// A send goes through if the buffer is not yet full before each of its pieces.
+static void check_room(const struct socket *socket, size_t bytes) {
+  size_t room = socket->options.send_buffer;
+  size_t piece = min_size(room / 2 - 64, 8 * PAGE_BYTES);
+  size_t before_last = socket->type == SOCK_STREAM && bytes > piece ? socket_cost(bytes) : 0;
+  if (socket->unread_cost + before_last >= room || bytes + 32 > room)
+    bail("a socket's send buffer may be full");
+}
+
+static long send_stream(struct socket *socket, struct message *message) {
+  if (message->address.length) return socket->peer ? -EISCONN : -EOPNOTSUPP;
+  if (!socket->peer) return -ENOTCONN;
+  if (socket->shut & SHUT_SENDING) return socket_broken_pipe(message);
+  if (!message->io->left) return 0;
+  if (socket->peer->shut & SHUT_RECEIVING) return socket_broken_pipe(message);
+  check_room(socket, message->io->left);
+  return socket_deliver(socket, socket->peer, message);
+}
+
+static long send_datagram(struct socket *socket, struct message *message) {
+  bool is_addressed = message->address.length;
+  if (is_addressed) check_address(&message->address);
+  if (!is_addressed && !socket->peer) return -ENOTCONN;
+  check_room(socket, message->io->left);
+  if (socket->error) return socket_take_error(socket);
+  if (socket->shut & SHUT_SENDING) return -EPIPE;
+  struct socket *peer = is_addressed ? find_peer(socket, &message->address) : socket->peer;
+  if (peer->is_closed) {
+    change_peer(socket, NULL);
+    return -ECONNREFUSED;
+  }
+  if (peer->peer && peer->peer != socket) return -EPERM;
+  if (peer->shut & SHUT_RECEIVING) return -EPIPE;
+  if (peer->peer != socket && peer->received.count > SHORTEST_DATAGRAM_QUEUE)
+    bail("a socket's queue of datagrams may be full");
+  return socket_deliver(socket, peer, message);
+}
+
+static long send_packet(struct socket *socket, struct message *message) {
+  if (socket->error) return socket_take_error(socket);
+  message->address.length = 0;
+  return send_datagram(socket, message);
+}
+
+static void hide_missing_name(struct address *address) {
+  if (address->length == NAME_OFFSET) address->length = 0;
+}
+
+static long receive_stream(struct socket *socket, struct message *message) {
+  if (socket->state != SOCKET_CONNECTED) return -EINVAL;
+  if (socket->received.count) {
+    message->address = socket->peer->own;
+    hide_missing_name(&message->address);
+    return socket_receive_stream(socket, message);
+  }
+  if (socket->error) return socket_take_error(socket);
+  return socket->shut & SHUT_RECEIVING ? 0 : socket_would_block(socket, message->flags);
+}
+
+static long receive_datagram(struct socket *socket, struct message *message) {
+  bool is_sequenced = socket->type == SOCK_SEQPACKET;
+  if (is_sequenced && socket->state != SOCKET_CONNECTED) return -ENOTCONN;
+  if (socket->error) return socket_take_error(socket);
+  if (socket->received.count) {
+    const struct socket *sender = socket->received.first->envelope->sender;
+    long result = socket_receive_datagram(socket, message);
+    message->address = sender->own;  // As it is named now, not as it was then.
+    hide_missing_name(&message->address);
+    return result;
+  }
+  if (socket->shut & SHUT_RECEIVING && (is_sequenced || !(message->flags & MSG_DONTWAIT))) return 0;
+  return socket_would_block(socket, message->flags);
+}
+
+static unsigned local_poll(const struct socket *socket) {
+  if (socket->state == SOCKET_LISTENING) return 0;
+  const struct socket *peer = socket->peer;
+  if (4 * socket->unread_cost > (size_t)socket->options.send_buffer ||
+      (peer && peer->peer != socket && peer->received.count > SHORTEST_DATAGRAM_QUEUE))
+    bail("a socket's send buffer may be too full to poll as writable");
+  return POLLOUT | POLLWRNORM | POLLWRBAND;
+}
+
+static void hang_up(struct socket *socket, bool is_abrupt) {
+  socket->is_closed = true;
+  if (socket->peer && socket->type != SOCK_DGRAM) {
+    socket->peer->shut = SHUT_BOTH;
+    if (is_abrupt) socket->peer->error = ECONNRESET;
+    socket_wake(socket->peer, EPOLL_WAKE_ALL);
+  }
+  socket_purge(socket);
+}
+
+static void local_close(struct socket *socket) {
+  hang_up(socket, socket->received.count);
+  for (struct socket *server; (server = socket_take_waiting(socket));) hang_up(server, true);
+}
+
+#define LOCAL_PROTOCOL(...)                                                                   \
+  {                                                                                           \
+    .bind = local_bind, .shutdown = local_shutdown, .poll = local_poll, .close = local_close, \
+    __VA_ARGS__                                                                               \
+  }
+
+const struct protocol local_stream_protocol =
+    LOCAL_PROTOCOL(.connect = connect_stream, .listen = local_listen, .send = send_stream,
+                   .receive = receive_stream);
+const struct protocol local_packet_protocol =
+    LOCAL_PROTOCOL(.connect = connect_stream, .listen = local_listen, .send = send_packet,
+                   .receive = receive_datagram);
+const struct protocol local_datagram_protocol =
+    LOCAL_PROTOCOL(.connect = connect_datagram, .send = send_datagram, .receive = receive_datagram);

@@ -1,0 +1,69 @@
+#include "net/probe.h"
+
+#include "base/bytes.h"
+#include "core/words.h"
+
+enum { KINDS = 7, REMEMBERED_ADDRESSES = 8 };
+
+static struct {
+  int family, type;
+  struct socket_options options;
+} kinds[KINDS];
+
+static struct free_address {
+  int type;
+  bool may_reuse;
+  struct address address;
+} free_addresses[REMEMBERED_ADDRESSES];
+static size_t free_count;
+
+static long open_real(int family, int type) {
+  long fd = kernel(SYS_socket, family, type | SOCK_CLOEXEC, 0);
+  if (fd == -EAFNOSUPPORT) fail(EAFNOSUPPORT);
+  if (fd < 0) bail("cannot create a socket (errno %ld)", -fd);
+  return fd;
+}
+
+static int real_option(long fd, int level, int name) {
+  int value = 0;
+  socklen_t length = sizeof value;
+  kernel(SYS_getsockopt, fd, level, name, &value, &length);
+  return value;
+}
+
+const struct socket_options *probe_default_options(int family, int type) {
+  size_t i = 0;
+  for (; kinds[i].family; i++)
+    if (kinds[i].family == family && kinds[i].type == type) return &kinds[i].options;
+  long fd = open_real(family, type);
+  struct socket_options *options = &kinds[i].options;
+  options->send_buffer = real_option(fd, SOL_SOCKET, SO_SNDBUF);
+  options->receive_buffer = real_option(fd, SOL_SOCKET, SO_RCVBUF);
+  options->flags[FLAG_V6_ONLY] = real_option(fd, IPPROTO_IPV6, IPV6_V6ONLY);
+  kernel(SYS_close, fd);
+  kinds[i].family = family;
+  kinds[i].type = type;
+  return options;
+}
+
+void probe_address(const struct socket *socket, const struct address *address) {
+  int may_reuse = socket->options.flags[FLAG_REUSE_ADDRESS];
+  for (size_t i = 0; i < min_size(free_count, REMEMBERED_ADDRESSES); i++) {
+    const struct free_address *known = &free_addresses[i];
+    if (known->type == socket->type && known->may_reuse == may_reuse &&
+        known->address.length == address->length &&
+        words_equal(&known->address.storage, &address->storage, address->length))
+      return;
+  }
+  long fd = open_real(socket->family, socket->type);
+  // Shared like that, a real UDP port would take datagrams away from its owner.
+  if (may_reuse && socket->type == SOCK_STREAM)
+    kernel(SYS_setsockopt, fd, SOL_SOCKET, SO_REUSEADDR, &may_reuse, sizeof may_reuse);
+  long result = kernel(SYS_bind, fd, &address->storage, address->length);
+  kernel(SYS_close, fd);
+  if (result) bail("the kernel refuses an address that the run binds (errno %ld)", -result);
+  free_addresses[free_count++ % REMEMBERED_ADDRESSES] =
+      (struct free_address){socket->type, may_reuse, *address};
+}
+
+void probe_forget_addresses(void) { free_count = 0; }

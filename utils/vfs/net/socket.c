@@ -1,0 +1,249 @@
+#include "net/socket.h"
+
+#include <poll.h>
+#include <signal.h>
+
+#include "base/bytes.h"
+#include "core/words.h"
+#include "files/epoll.h"
+#include "files/real.h"
+#include "net/probe.h"
+#include "tree/mount.h"
+
+struct socket *newest_socket;
+bool has_used_sockets;
+
+struct socket *socket_at(long fd) {
+  const struct file *file = file_at(fd);
+  const struct inode *inode = file_inode(file);
+  if (file->kind != &socket_kind) fail(ENOTSOCK);
+  return inode->socket;
+}
+
+void socket_read_address(struct address *address, long from, int length) {
+  if ((unsigned)length > sizeof address->storage) fail(EINVAL);
+  words_clear(address, sizeof *address);
+  address->length = length;
+  user_read(&address->storage, from, length);
+}
+
+long socket_write_address(const struct address *address, long to, long length_pointer) {
+  int room;
+  if (host_copy(&room, (void *)length_pointer, sizeof room)) return -EFAULT;
+  if (room < 0) return -EINVAL;
+  if (host_copy((void *)to, &address->storage, min_size(room, address->length))) return -EFAULT;
+  return host_copy((void *)length_pointer, &address->length, sizeof room) ? -EFAULT : 0;
+}
+
+static const struct protocol *protocol_for(int family, int type) {
+  if (family != AF_UNIX) return type == SOCK_STREAM ? &tcp_protocol : &udp_protocol;
+  if (type == SOCK_DGRAM) return &local_datagram_protocol;
+  return type == SOCK_STREAM ? &local_stream_protocol : &local_packet_protocol;
+}
+
+struct socket *socket_new(int family, int type) {
+  require_run();
+  struct socket *socket = run_new(sizeof *socket);
+  socket->options = *probe_default_options(family, type);
+  socket->protocol = protocol_for(family, type);
+  socket->family = socket->own.family = family;
+  socket->type = type;
+  socket->own.length = family == AF_UNIX   ? sizeof(sa_family_t)
+                       : family == AF_INET ? sizeof(struct sockaddr_in)
+                                           : sizeof(struct sockaddr_in6);
+  socket->inode = mount_new_hidden_inode(MOUNT_SOCKETS);
+  socket->inode->label = "socket";
+  socket->inode->socket = socket;
+  socket->earlier = newest_socket;
+  JOURNAL_SET(newest_socket, socket);
+  has_used_sockets = true;
+  return socket;
+}
+
+struct file *socket_new_file(struct socket *socket, int flags) {
+  return file_new(&socket_kind, socket->inode, O_RDWR | (flags & SOCK_NONBLOCK));
+}
+
+struct socket *socket_add_waiting(struct socket *listener, struct socket *client) {
+  struct socket *server = socket_new(listener->family, listener->type);
+  server->own = listener->own;
+  server->is_bound = server->is_accepted = true;
+  server->state = client->state = SOCKET_CONNECTED;
+  server->peer = client;
+  client->peer = server;
+  struct socket **link = &listener->first_waiting;
+  while (*link) link = &(*link)->next_waiting;
+  *link = server;
+  listener->waiting_count++;
+  socket_wake(listener, POLLIN | POLLRDNORM);
+  return server;
+}
+
+struct socket *socket_take_waiting(struct socket *listener) {
+  struct socket *server = listener->first_waiting;
+  if (!server) return NULL;
+  listener->first_waiting = server->next_waiting;
+  listener->waiting_count--;
+  return server;
+}
+
+long socket_take_error(struct socket *socket) {
+  int error = socket->error;
+  socket->error = 0;
+  return -error;
+}
+
+void socket_wake(struct socket *socket, unsigned events) { epoll_wake(socket->inode, events); }
+
+long socket_would_block(const struct socket *socket, int message_flags) {
+  if (message_flags & MSG_DONTWAIT) return -EAGAIN;
+  if (!socket->options.receive_timeout) bail("waiting on a socket would block");
+  return real_wait(NULL, 0, socket->options.receive_timeout, NULL) ? -EINTR : -EAGAIN;
+}
+
+long socket_broken_pipe(const struct message *message) {
+  if (!(message->flags & MSG_NOSIGNAL)) host_raise(SIGPIPE);
+  return -EPIPE;
+}
+
+long socket_deliver(struct socket *sender, struct socket *receiver, struct message *message) {
+  size_t bytes = message->io->left;
+  struct packet *packet = packet_fill(message->io, bytes, bytes, 0);
+  packet->cost = socket_cost(bytes);
+  packet->envelope = run_allocate(sizeof *packet->envelope);
+  *packet->envelope = (struct envelope){sender, sender->own, message->passed};
+  for (size_t i = 0; message->passed && i < message->passed->count; i++)
+    file_retain(message->passed->files[i]);
+  sender->unread_cost += packet->cost;
+  queue_append(&receiver->received, packet);
+  socket_wake(receiver, POLLIN | POLLRDNORM);
+  return (long)bytes;
+}
+
+long socket_lose(struct message *message) {
+  size_t bytes = message->io->left;
+  struct queue nowhere = {0};
+  queue_append(&nowhere, packet_fill(message->io, bytes, bytes, 0));
+  queue_consume(&nowhere, bytes);
+  return (long)bytes;
+}
+
+void socket_drop_files(struct passed_files *passed) {
+  if (!passed) return;
+  for (size_t i = 0; i < passed->count; i++) file_release(passed->files[i]);
+  run_free(passed, sizeof *passed);
+}
+
+// Reads `bytes` of the first packet, and returns the files that came with it.
+static struct passed_files *consume(struct socket *socket, size_t bytes) {
+  struct packet *packet = socket->received.first;
+  struct envelope *envelope = packet->envelope;
+  struct passed_files *passed = envelope->passed;
+  envelope->passed = NULL;
+  if (bytes == packet_bytes(packet)) {
+    envelope->sender->unread_cost -= packet->cost;
+    if (socket->family == AF_UNIX) socket_wake(envelope->sender, POLLOUT | POLLWRNORM | POLLWRBAND);
+    run_free(envelope, sizeof *envelope);
+  }
+  queue_consume(&socket->received, bytes);
+  return passed;
+}
+
+void socket_purge(struct socket *socket) {
+  while (socket->received.count)
+    socket_drop_files(consume(socket, packet_bytes(socket->received.first)));
+}
+
+static void check_peek(const struct packet *packet, const struct message *message) {
+  if (packet && packet->envelope->passed && message->flags & MSG_PEEK)
+    bail("the run peeks at passed descriptors");
+}
+
+long socket_receive_stream(struct socket *socket, struct message *message) {
+  // A read ends with the first packet that carries files.
+  const struct packet *stop = socket->received.first;
+  while (stop && !stop->envelope->passed) stop = stop->next;
+  check_peek(stop, message);
+  if (stop && !message->io->left) bail("the run receives descriptors without data");
+  size_t done = queue_copy_out(&socket->received, message->io, stop);
+  bool is_short = message->flags & MSG_WAITALL && message->io->left && !stop;
+  if (is_short &&
+      (socket->error || !(message->flags & MSG_DONTWAIT || socket->shut & SHUT_RECEIVING)))
+    bail("MSG_WAITALL would block");
+  for (size_t left = message->flags & MSG_PEEK ? 0 : done; left;) {
+    size_t step = min_size(left, packet_bytes(socket->received.first));
+    message->passed = consume(socket, step);
+    left -= step;
+  }
+  return (long)done;
+}
+
+long socket_receive_datagram(struct socket *socket, struct message *message) {
+  const struct packet *packet = socket->received.first;
+  check_peek(packet, message);
+  size_t bytes = packet_bytes(packet), taken = min_size(bytes, message->io->left);
+  if (io_put(message->io, packet->data, taken) < taken) bail("a fault loses a datagram");
+  message->address = packet->envelope->from;
+  if (taken < bytes) message->result_flags |= MSG_TRUNC;
+  if (!(message->flags & MSG_PEEK)) message->passed = consume(socket, bytes);
+  return (long)(message->flags & MSG_TRUNC ? bytes : taken);
+}
+
+void socket_start_message(struct message *message, const struct file *file, struct io *io,
+                          int flags) {
+  message->io = io;
+  message->flags = flags | (file->flags & O_NONBLOCK ? MSG_DONTWAIT : 0);
+  message->result_flags = 0;
+  message->address.length = 0;
+  message->passed = NULL;
+}
+
+static long socket_read(struct file *file, struct io *io) {
+  struct socket *socket = file->inode->socket;
+  if (!io->left) return 0;
+  struct message message;
+  socket_start_message(&message, file, io, 0);
+  long result = socket->protocol->receive(socket, &message);
+  socket_drop_files(message.passed);
+  return result;
+}
+
+static long socket_write(struct file *file, struct io *io) {
+  struct socket *socket = file->inode->socket;
+  struct message message;
+  socket_start_message(&message, file, io, 0);
+  return socket->protocol->send(socket, &message);
+}
+
+static unsigned socket_poll(struct file *file) {
+  const struct socket *socket = file->inode->socket;
+  unsigned events = socket->protocol->poll(socket);
+  if (socket->error) events |= POLLERR;
+  if (socket->shut == SHUT_BOTH) events |= POLLHUP;
+  if (socket->shut & SHUT_RECEIVING) events |= POLLIN | POLLRDNORM | POLLRDHUP;
+  if (socket->received.count || socket->waiting_count) events |= POLLIN | POLLRDNORM;
+  if (socket->protocol->listen && socket->state == SOCKET_FRESH) events |= POLLHUP;
+  return events;
+}
+
+static long socket_unread_bytes(struct file *file) {
+  const struct socket *socket = file->inode->socket;
+  const struct queue *queue = &socket->received;
+  if (socket->state == SOCKET_LISTENING) return -EINVAL;
+  return (long)(socket->type == SOCK_DGRAM && queue->count ? packet_bytes(queue->first)
+                                                           : queue->bytes);
+}
+
+static void socket_release(struct file *file) {
+  struct socket *socket = file->inode->socket;
+  socket->is_closed = true;
+  socket->protocol->close(socket);
+}
+
+const struct file_kind socket_kind = {
+    .read = socket_read,
+    .write = socket_write,
+    .poll = socket_poll,
+    .unread_bytes = socket_unread_bytes,
+    .release = socket_release,
+};

@@ -1,0 +1,147 @@
+// TCP over loopback, where a handshake, a FIN and a reset all take no time.
+
+#include <poll.h>
+
+#include "base/bytes.h"
+#include "files/epoll.h"
+#include "net/loopback.h"
+
+// Unread data that fits the smallest default window, so that none of it waits at the sender.
+enum { WINDOW_BYTES = 64000 };
+
+static void finish(struct socket *socket, int error) {
+  socket->state = SOCKET_FINISHED;
+  socket->shut = SHUT_BOTH;
+  if (error) socket->error = error;
+  socket_wake(socket, EPOLL_WAKE_ALL);
+}
+
+static void reset_by(struct socket *socket) {
+  struct socket *peer = socket->peer;
+  bool was_only_sending = peer->has_received_end && !(peer->shut & SHUT_SENDING);
+  if (peer->state == SOCKET_CONNECTED) finish(peer, was_only_sending ? EPIPE : ECONNRESET);
+  finish(socket, ECONNRESET);
+}
+
+static long tcp_listen(struct socket *socket) {
+  if (socket->state != SOCKET_FRESH && socket->state != SOCKET_LISTENING) return -EINVAL;
+  if (socket->shut) bail("the run listens on a socket that it has shut down");
+  loopback_take_port(socket);
+  for (const struct socket *other = newest_socket; other; other = other->earlier)
+    if (other != socket && !other->is_closed && other->protocol == &tcp_protocol &&
+        other->state == SOCKET_LISTENING && other->own.v4.sin_port == socket->own.v4.sin_port)
+      bail("several sockets listen on one port");
+  return 0;
+}
+
+static long connect_again(struct socket *socket) {
+  if (!socket->is_connecting) return -EISCONN;
+  if (socket->state == SOCKET_FINISHED) bail("the run connects a used TCP socket");
+  socket->is_connecting = false;
+  return 0;
+}
+
+static long tcp_connect(struct socket *socket, const struct address *address, bool may_block) {
+  if (address->family == AF_UNSPEC) bail("the run disconnects a TCP socket");
+  if (socket->state != SOCKET_FRESH) return connect_again(socket);
+  if (socket->shut) bail("the run connects a socket that it has shut down");
+  struct address to = loopback_destination(socket, address);
+  struct socket *listener = loopback_find(SOCK_STREAM, &socket->own, &to);
+  if (!listener && to.v4.sin_port == socket->own.v4.sin_port) bail("a socket connects to itself");
+  if (!listener && may_block) return -ECONNREFUSED;
+  loopback_take_port(socket);
+  socket->is_connecting = !may_block;
+  if (!listener) {
+    finish(socket, ECONNREFUSED);
+    return -EINPROGRESS;
+  }
+  if (listener->waiting_count > listener->backlog) bail("a listener's backlog is full");
+  socket->own = loopback_source(socket);
+  struct socket *server = socket_add_waiting(listener, socket);
+  server->options = listener->options;
+  server->own = socket->remote = to;
+  server->remote = socket->own;
+  socket_wake(socket, EPOLL_WAKE_ALL);
+  return may_block ? 0 : -EINPROGRESS;
+}
+
+static void send_end(struct socket *socket) {
+  struct socket *peer = socket->peer;
+  if (socket->shut & SHUT_SENDING) return;
+  socket->shut |= SHUT_SENDING;
+  peer->shut |= SHUT_RECEIVING;
+  peer->has_received_end = true;
+  if (socket->has_received_end) socket->state = peer->state = SOCKET_FINISHED;
+  socket_wake(peer, EPOLL_WAKE_ALL);
+}
+
+static long tcp_shutdown(struct socket *socket, unsigned directions) {
+  if (socket->state == SOCKET_LISTENING) {
+    if (directions & SHUT_RECEIVING) bail("the run shuts a listener down");
+    return 0;
+  }
+  bool is_connected = socket->state == SOCKET_CONNECTED;
+  if (is_connected && directions & SHUT_SENDING) send_end(socket);
+  socket->shut |= directions;
+  socket->is_connecting &= !is_connected;
+  socket_wake(socket, EPOLL_WAKE_ALL);
+  return is_connected ? 0 : -ENOTCONN;
+}
+
+static long tcp_send(struct socket *socket, struct message *message) {
+  if (socket->state != SOCKET_CONNECTED || socket->shut & SHUT_SENDING) {
+    long error = socket_take_error(socket);
+    return error && error != -EPIPE ? error : socket_broken_pipe(message);
+  }
+  size_t bytes = message->io->left;
+  if (!bytes) return 0;
+  struct socket *peer = socket->peer;
+  // Small buffers are the target's own choice; the kernel enlarges the default ones.
+  size_t room = min_size(peer->options.receive_buffer / 2, WINDOW_BYTES);
+  if (socket->options.has_set_send_buffer) room = min_size(room, socket->options.send_buffer / 4);
+  if (peer->received.bytes + bytes > room) bail("a TCP window may be full");
+  if (peer->shut != SHUT_BOTH) return socket_deliver(socket, peer, message);
+  socket_lose(message);
+  reset_by(peer);
+  return (long)bytes;
+}
+
+static long tcp_receive(struct socket *socket, struct message *message) {
+  if (socket->state == SOCKET_LISTENING) return -ENOTCONN;
+  if (message->flags & MSG_TRUNC) bail("the run discards TCP data with MSG_TRUNC");
+  if (socket->received.count) return socket_receive_stream(socket, message);
+  if (socket->has_received_end) return 0;
+  if (socket->error) return socket_take_error(socket);
+  if (socket->shut & SHUT_RECEIVING) return 0;
+  return socket->state == SOCKET_CONNECTED ? socket_would_block(socket, message->flags) : -ENOTCONN;
+}
+
+static unsigned tcp_poll(const struct socket *socket) {
+  return socket->state == SOCKET_LISTENING ? 0 : POLLOUT | POLLWRNORM;
+}
+
+static void tcp_close(struct socket *socket) {
+  for (struct socket *server; (server = socket_take_waiting(socket));) {
+    server->is_closed = true;
+    reset_by(server);
+  }
+  if (socket->state == SOCKET_CONNECTED) {
+    if (socket->received.count || socket->options.is_abortive)
+      reset_by(socket);
+    else
+      send_end(socket);
+  }
+  socket->shut = SHUT_BOTH;
+  socket_purge(socket);
+}
+
+const struct protocol tcp_protocol = {
+    .bind = loopback_bind,
+    .connect = tcp_connect,
+    .listen = tcp_listen,
+    .shutdown = tcp_shutdown,
+    .send = tcp_send,
+    .receive = tcp_receive,
+    .poll = tcp_poll,
+    .close = tcp_close,
+};
