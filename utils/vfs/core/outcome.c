@@ -13,7 +13,9 @@ static void *way_out[5];
 static volatile long early_result;
 static char reason[CONTROL_REASON_BYTES];
 
-__attribute__((noinline)) long outcome_of(call_handler *handler, const struct call *call) {
+// The frame holds the caller's registers, so it has to outlast the handler.
+__attribute__((noinline, disable_tail_calls)) long outcome_of(call_handler *handler,
+                                                              const struct call *call) {
   has_reached_kernel = false;
   if (__builtin_setjmp(way_out)) return early_result;
   return handler(call);
