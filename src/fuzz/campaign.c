@@ -10,7 +10,7 @@
 #include "common/settings.h"
 #include "fuzz/engine_environment.h"
 
-enum { ENGINE_DEFAULT_TIMEOUT_MS = 1000 };
+enum { ENGINE_DEFAULT_TIMEOUT_MS = 1000, LONGEST_WAIT_MS = 500 };
 
 // Spelled as the engine spells it in place of @@, with no link or dot resolved.
 static char *absolute_path(const char *path) {
@@ -29,9 +29,16 @@ static char *instance_folder(const struct options *options) {
   return folder;
 }
 
+static bool has_placeholder(char *const *arguments) {
+  const char *chosen = engine_setting("AFL_INPUT_PLACEHOLDER");
+  for (; *arguments; arguments++)
+    if (strstr(*arguments, chosen ? chosen : "@@")) return true;
+  return false;
+}
+
 static char *input_path(const struct campaign *campaign, const struct options *options) {
   if (options->input_file) return absolute_path(options->input_file);
-  if (!options->has_placeholder) return checked_strdup("");
+  if (!has_placeholder(options->target_arguments)) return checked_strdup("");
   const char *temporary = engine_setting("AFL_TMPDIR");
   char *folder = absolute_path(temporary ? temporary : campaign->folder);
   char *path = options->extension ? checked_format("%s/.cur_input.%s", folder, options->extension)
@@ -116,10 +123,20 @@ static void remove_engine_segments(const struct campaign *campaign) {
   }
 }
 
+// A killed process takes a moment to go. Each has the control block attached until then.
+static void wait_for_targets(const struct campaign *campaign) {
+  struct shmid_ds block;
+  for (int waited_ms = 0; waited_ms < LONGEST_WAIT_MS; waited_ms++) {
+    if (shmctl(campaign->control_id, IPC_STAT, &block) != 0 || block.shm_nattch <= 1) return;
+    usleep(1000);
+  }
+}
+
 void campaign_clean_up(const struct campaign *campaign) {
   for (int i = 0; i < CONTROL_SERVERS; i++) {
     pid_t group = campaign->control->servers[i].status.server_pid;
     if (group > 1) killpg(group, SIGKILL);
   }
   remove_engine_segments(campaign);
+  wait_for_targets(campaign);
 }

@@ -70,7 +70,7 @@ static void refuse_bad_options(const struct options *options) {
   char mode = options->incompatible_mode;
   if (options->wants_profile && mode) {
     message_error("-P profile cannot be used with -%c: %s", mode, options_incompatibility(mode));
-    fail_with_hint("build the target with afl-cc and leave out -%c, or leave out -P profile", mode);
+    fail_with_hint("leave out -P profile, or leave out -%c and fuzz a build made by afl-cc", mode);
   }
 }
 
@@ -96,8 +96,9 @@ int main(int argc, char **argv) {
   struct options options = options_parse(argv);
   char *engine = engine_find("afl-fuzz");
   char **arguments = options.engine_arguments.items;
-  // The engine looks for its companions, such as afl-qemu-trace, beside a name with a slash.
-  if (strchr(arguments[0], '/')) arguments[0] = engine;
+  // The engine looks for its companions, such as afl-qemu-trace, beside a name with a slash, and
+  // the exit hook knows it by its name.
+  if (!equals(arguments[0], "afl-fuzz")) arguments[0] = engine;
 
   if (options.wants_help) return print_help(engine, arguments);
   refuse_bad_options(&options);

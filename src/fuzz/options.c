@@ -17,6 +17,7 @@ const char *options_incompatibility(char letter) {
     case 'X':
     case 'Y': return "Nyx mode runs the target in a virtual machine with its own snapshots";
     case 'n': return "a target without instrumentation has no fork server to take over";
+    case 'w': return "its extra fork servers cannot be rewound";
     default: return NULL;
   }
 }
@@ -99,6 +100,7 @@ static char *const *parse_group(struct options *options, char *const *word) {
     keep_flags(options, *word, letter);
     return next;
   }
+  if (options_incompatibility(*letter)) options->incompatible_mode = *letter;
   if (value) note_value(options, *letter, value);
   while (word < next) string_list_add(&options->engine_arguments, *word++);
   return next;
@@ -114,8 +116,7 @@ struct options options_parse(char *const *argv) {
   string_list_add_all(&options.engine_arguments, word);
 
   if (*word && equals(*word, "--")) word++;
-  if (*word) word++;  // The engine leaves @@ in the name of the target alone.
-  for (; *word; word++)
-    if (strstr(*word, "@@")) options.has_placeholder = true;
+  if (*word) word++;
+  options.target_arguments = word;
   return options;
 }

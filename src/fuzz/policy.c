@@ -165,10 +165,12 @@ static bool follow_stability(struct policy *policy, const struct measurements *n
   if (now->stats_serial == policy->last.stats_serial) return false;
   bool is_answered = policy->has_struck, is_own_doing = !policy->has_outside_cause;
   policy->has_struck = policy->has_outside_cause = false;
-  if (now->variable_edges <= policy->last.variable_edges) return false;
-  if (is_own_doing) note_random_target(policy, now);
   double tolerated = (100 - policy->settings.stability_percent) / 100 * (double)now->edges;
-  return !is_answered && !policy->is_random && (double)now->variable_edges > tolerated;
+  if (is_answered || now->variable_edges <= policy->last.variable_edges ||
+      (double)now->variable_edges <= tolerated)
+    return false;
+  if (is_own_doing) note_random_target(policy, now);
+  return !policy->is_random;
 }
 
 static void reconsider_rewinding(struct policy *policy, const struct measurements *now) {

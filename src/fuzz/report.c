@@ -66,8 +66,7 @@ static const char *const FIXED_REASONS[] = {
         "audits keep finding that rewound runs differ from plain forks, even without the VFS",
     [REASON_KEEPS_FALLING] = "stability keeps falling under rewinding, even without the VFS",
     [REASON_ABSENT] =
-        "the rewind runtime was not loaded: the target is statically linked, set-user-ID, or not "
-        "for x86-64",
+        "the target did not load our runtime: it is statically linked, set-user-ID or 32-bit",
     [REASON_NEVER_SERVED] = "the target has no fork server that the rewind runtime can take over",
 };
 
@@ -148,6 +147,7 @@ static void write_state(const struct report *report, FILE *stream) {
   write_text(stream, "mode", event->mode);
   fprintf(stream, "%-23s : %s%s\n", "mode_reason", event->reason,
           policy->is_random ? "; the target is random by itself" : "");
+  write_count(stream, "fuzzer_pid", report->campaign->engine_pid);
   write_count(stream, "last_update", time(NULL));
   write_count(stream, "run_time", (report->now_ms - report->start_ms) / MS_PER_SECOND);
   write_count(stream, "vfs", policy->use_vfs);

@@ -26,7 +26,7 @@ struct supervisor {
   const struct campaign *campaign;
   struct policy policy;
   struct report report;
-  struct engine_stats engine;  // Zeros until this engine writes its own, after the dry run.
+  struct engine_stats engine;  // Has no pid until this engine writes its own, after the dry run.
   struct audit_feed variable_entries, new_entries;
   uint64_t next_poll_ms, next_stats_ms, next_profile_ms;
 };
@@ -183,6 +183,8 @@ static void supervise(const struct campaign *campaign) {
           .stability_percent = settings->profile_stability,
           .allows_vfs = !settings->profile_no_vfs}),
       .report = {.campaign = campaign, .policy = &self.policy},
+      // Later engines carry their variable edges over a resume, and those are no news.
+      .engine.variable_edges = campaign->is_resumed ? campaign->previous.variable_edges : 0,
       .variable_entries.folder =
           checked_format("%s/queue/.state/variable_behavior", campaign->folder),
       .new_entries.folder = checked_format("%s/queue", campaign->folder),
