@@ -1,0 +1,1 @@
+"""afl-profile: explains a live or finished campaign of `afl-fuzz -P profile`."""

@@ -1,0 +1,145 @@
+"""Summaries as text for people."""
+
+import textwrap
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import PurePath
+
+from afl_rewind.terminal import printable, table
+
+from .advice import bail_advice, campaign_advice
+from .profile_file import Global, Profile
+from .summary import STOCK, Summary
+
+_WIDTH = 100
+_FILE_KINDS = {
+    "cached": "read from memory",
+    "missing": "known to be missing",
+    "written": "written to memory",
+    "kernel": "left to the kernel",
+}
+
+
+def _wrapped(text: str, first: str = "", rest: str = "") -> list[str]:
+    return textwrap.wrap(
+        printable(text),
+        _WIDTH,
+        initial_indent=first,
+        subsequent_indent=rest,
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
+
+
+def _rows(header: Sequence[str], rows: Sequence[Sequence[object]], limit: int | None) -> list[str]:
+    lines = table(header, rows[:limit])
+    if limit is not None and len(rows) > limit:
+        lines.append(f"... and {len(rows) - limit} more; --all shows them")
+    return [f"  {line}" for line in lines]
+
+
+def _state(summary: Summary) -> str:
+    return "running" if summary.running else "finished"
+
+
+def _stability(summary: Summary) -> str:
+    return "unknown" if summary.stability is None else f"{summary.stability:.2f}%"
+
+
+def _headline(summary: Summary) -> Iterator[str]:
+    number = summary.number
+    yield printable(f"{summary.name} ({_state(summary)})")
+    yield from _wrapped(f"{summary.mode} ({summary.mode_reason})", "  Mode      ", " " * 12)
+    if summary.mode == STOCK:
+        return
+    yield (
+        f"  Speed     {number('execs_per_sec_profiling'):,.0f} execs/s while profiling, "
+        f"{number('execs_per_sec_after'):,.0f} execs/s after it"
+    )
+    yield (
+        f"  Runs      {number('runs_rewound'):,} rewound ({number('rewound_share'):.2f}%), "
+        f"{number('runs_forked'):,} forked, {number('runs_profiling'):,} while profiling"
+    )
+    yield (
+        f"  Watchdog  stability {_stability(summary)}, audits {number('audits'):,}, "
+        f"mismatches {number('audit_mismatches'):,}, reprofiles {number('reprofiles')}"
+    )
+
+
+def _restored(profile: Profile, limit: int | None) -> Iterator[str]:
+    pages = profile.facts.get("restored_pages", 0)
+    yield f"Restored after each run: {pages} pages of globals, heap and stack"
+    by_library: dict[str, list[Global]] = defaultdict(list)
+    for variable in profile.globals:
+        by_library[variable.library].append(variable)
+    for library, variables in by_library.items():
+        variables.sort(key=lambda variable: -variable.changed_bytes)
+        header = [printable(f"Global in {PurePath(library).name}"), "Bytes", "Changed"]
+        yield from _rows(header, [(v.name, v.bytes, v.changed_bytes) for v in variables], limit)
+
+
+def _files(profile: Profile, limit: int | None) -> Iterator[str]:
+    yield "Files" if profile.files else "Files: none recorded"
+    rows = [(_FILE_KINDS.get(f.kind, f.kind), f.bytes, f.path) for f in profile.files]
+    if rows:
+        yield from _rows(["Treatment", "Bytes", "Path"], rows, limit)
+    if profile.facts.get("virtual_sockets"):
+        yield "  Sockets within the process are virtual."
+
+
+def _calls(profile: Profile, limit: int | None) -> Iterator[str]:
+    runs = max(profile.facts.get("runs_observed", 0), 1)
+    calls = sorted(profile.syscalls, key=lambda call: -call.count)
+    rows = [
+        (call.name, f"{call.count / runs:.3g}", call.action)
+        for call in calls
+        if call.action in ("passed", "undone")
+    ]
+    yield "System calls that still reach the kernel" + ("" if rows else ": none")
+    if rows:
+        yield from _rows(["Call", "Per run", "Class"], rows, limit)
+    if emulated := [call.name for call in calls if call.action == "emulated"]:
+        yield from _wrapped(", ".join(emulated), "  Emulated: ", "    ")
+
+
+def _bails(profile: Profile) -> Iterator[str]:
+    yield "What made inputs bail to a plain fork" + ("" if profile.bails else ": nothing")
+    for bail in sorted(profile.bails, key=lambda bail: -bail.count):
+        cause = f"{bail.reason} ({bail.syscall})" if bail.syscall else bail.reason
+        yield from _wrapped(f"{bail.count:,} times: {cause}", "  ", "    ")
+        yield from _wrapped(bail_advice(bail), "    ", "    ")
+
+
+def _history(profile: Profile) -> Iterator[str]:
+    yield "Mode changes"
+    for event in profile.history:
+        lead = printable(f"  {event.seconds:8.1f} s  {event.mode:9}  ")
+        yield from _wrapped(event.reason, lead, " " * len(lead))
+
+
+def describe(summary: Summary, limit: int | None) -> str:
+    """One instance in full, with at most `limit` rows to a table."""
+    profile = summary.profile
+    parts = [_headline(summary)]
+    if profile.facts.get("runs_observed") or profile.bails:
+        parts += [_restored(profile, limit), _files(profile, limit), _calls(profile, limit)]
+        parts.append(_bails(profile))
+    if profile.history:
+        parts.append(_history(profile))
+    if advice := campaign_advice(summary):
+        lines = [line for item in advice for line in _wrapped(item, "  - ", "    ")]
+        parts.append(iter(["What to do", *lines]))
+    return "\n\n".join("\n".join(part) for part in parts)
+
+
+def overview(summaries: Sequence[Summary]) -> str:
+    """One row for each instance."""
+
+    def row(summary: Summary) -> list[str]:
+        speed = f"{summary.number('execs_per_sec_after'):,.0f}"
+        share = f"{summary.number('rewound_share'):.2f}%"
+        ours = ["-", "-"] if summary.mode == STOCK else [speed, share]
+        return [summary.name, _state(summary), summary.mode, *ours, _stability(summary)]
+
+    header = ["Instance", "State", "Mode", "Execs/s", "Rewound", "Stability"]
+    return "\n".join(table(header, map(row, summaries)))

@@ -1,0 +1,1 @@
+PYTHON_COMMANDS += utils/profile/afl_profile
