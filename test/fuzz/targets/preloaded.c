@@ -1,0 +1,2 @@
+// See needs_preload.c.
+int preloaded;

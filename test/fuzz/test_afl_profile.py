@@ -1,0 +1,90 @@
+"""afl-profile."""
+
+import json
+
+import pytest
+
+from support import BIN, run
+
+PROFILE = """afl-rewind profile version 1
+
+[facts]
+runs_observed          10
+
+[a section of a later release]
+anything
+
+[files]
+# kind        bytes  path
+cached           12  /a b/new\\x0aline\\x1b[2J\\x5cx41
+"""
+
+
+def explain(*arguments):
+    return run([BIN / "afl-profile", *arguments]).stdout
+
+
+def write_instance(folder, profile=PROFILE):
+    folder.mkdir(parents=True)
+    (folder / "profile_stats").write_text("mode : rewind\nmode_reason : done\nruns_rewound : x\n")
+    (folder / "profile").write_text(profile)
+
+
+def test_explains_a_live_and_a_finished_campaign(start, target, tmp_path):
+    (tmp_path / "settings").write_text("quiet")
+    campaign = start([target("configured")], env={"AFL_PROFILE_TIME": "1"})
+    campaign.wait_for(mode="rewind", runs_forked=1, runs_rewound=1)
+    assert "default (running)" in explain(tmp_path / "out")
+    campaign.stop()
+
+    text = explain(tmp_path / "out")
+    assert "default (finished)" in text and "Global in libc.so.6" in text
+    assert "without helper programs" in text
+
+    (instance,) = json.loads(explain("--json", campaign.folder))["instances"]
+    assert (instance["mode"], instance["running"], instance["stability"]) == ("rewind", False, 100)
+    assert instance["stats"]["runs_rewound"] == int(campaign.ours["runs_rewound"])
+    assert {"kind": "cached", "bytes": 5, "path": f"{tmp_path}/settings"} in instance["files"]
+    assert {"kind": "missing", "bytes": 0, "path": f"{tmp_path}/settings.local"} in instance[
+        "files"
+    ]
+    assert "clone" in [bail["syscall"] for bail in instance["bails"]]
+    assert [event["mode"] for event in instance["history"]] == ["profiling", "rewind"]
+
+
+def test_lists_many_instances(tmp_path):
+    write_instance(tmp_path / "main")
+    (tmp_path / "plain").mkdir()
+    (tmp_path / "plain/fuzzer_stats").write_text("stability : 97.50%\n")
+    _, main, plain, *_ = explain(tmp_path).splitlines()
+    assert main.split()[:3] == ["main", "finished", "rewind"]
+    assert plain.split() == ["plain", "finished", "stock", "-", "-", "97.50%"]
+
+
+def test_odd_paths_are_escaped_in_text_and_exact_in_json(tmp_path):
+    write_instance(tmp_path / "default")
+    assert r"/a b/new\x0aline\x1b[2J\x41" in explain(tmp_path)
+    (instance,) = json.loads(explain("--json", tmp_path))["instances"]
+    assert instance["files"][0]["path"] == "/a b/new\nline\x1b[2J\\x41"
+
+
+@pytest.mark.parametrize(
+    ("profile", "complaint"),
+    [
+        ("", "is not a profile"),
+        ("afl-rewind profile version 2\n", "has format version 2"),
+        (PROFILE + "cached many /x\n", "line 12: bad row in [files]"),
+    ],
+)
+def test_damaged_profile_is_named_and_the_rest_shown(tmp_path, profile, complaint):
+    write_instance(tmp_path / "bad", profile)
+    write_instance(tmp_path / "good")
+    done = run([BIN / "afl-profile", tmp_path], check=False)
+    assert done.returncode == 1
+    assert complaint in done.stderr and "Traceback" not in done.stderr
+    assert "/a b/new" in done.stdout
+
+
+def test_folder_without_a_campaign(tmp_path):
+    done = run([BIN / "afl-profile", tmp_path], check=False)
+    assert done.returncode == 1 and "holds no campaign" in done.stderr
