@@ -1,0 +1,105 @@
+"""From measurements to tables and a chart."""
+
+from xml.etree import ElementTree
+
+import pytest
+
+from benchmark import chart, report
+from benchmark.__main__ import publish
+from benchmark.breakdown import classify, parse_samples
+from benchmark.results import Key, Results
+
+MACHINE = {"processor": "A & B", "cores": "2", "kernel": "6.1", "engine": "4.04c"}
+SPEEDS = {
+    ("readelf", "stock"): [100, 90, 500],
+    ("readelf", "profile"): [200, 210, 190],
+    ("nm", "stock"): [1000],
+    ("nm", "profile"): [8000],
+    ("json", "stock"): [10],
+    ("json", "profile"): [5000],
+}
+
+
+def plain(text):
+    return text.replace(report.TIMES, "x").replace(report.DASH, "-")
+
+
+@pytest.fixture
+def results():
+    measurements = {
+        Key("campaign", target, config, trial): {"execs_per_second": speed}
+        for (target, config), speeds in SPEEDS.items()
+        for trial, speed in enumerate(speeds)
+    }
+    return Results(MACHINE, [], measurements)
+
+
+def test_tables_give_medians_ranges_and_the_mean_over_headline_targets(results):
+    text = plain(report.markdown(results))
+    assert "| readelf | 100 (90-500) | 200 (190-210) |" in text
+    assert "geometric means over readelf, nm\n" in text
+    assert "| Rewind, over AFL++ | 4x |" in text
+    assert "ASan" not in text, "what was not measured must not appear"
+
+
+def test_failures_and_missed_bugs_are_shown(results):
+    results.measurements |= {
+        Key("campaign", "nm", "profile", 0): {"error": "it broke\nat length"},
+        Key("bugs", "heap-overflow", "asan", 0): {"found": False, "seconds": 10},
+        Key("bugs", "heap-overflow", "asan", 1): {"found": True, "seconds": 2},
+    }
+    text = plain(report.markdown(results))
+    assert "| Rewind, over AFL++ | 2x (1 of 2 targets) |" in text
+    assert "- campaign, nm, profile, trial 0: it broke\n" in text
+    assert "| heap-overflow | 6 (2-10), 1 of 2 missed |" in text
+
+
+def test_bars_are_in_proportion(results):
+    boxes = ElementTree.fromstring(chart.svg(results)).findall("{*}rect")
+    bars = [float(box.get("width")) for box in boxes if box.get("height") == str(chart.ROW - 5)]
+    assert len(bars) == len(SPEEDS)
+    assert bars[1] / bars[0] == pytest.approx(2, rel=0.01)
+    assert bars[3] / bars[2] == pytest.approx(8, rel=0.01)
+
+
+def test_publishing_replaces_only_the_results(results, tmp_path):
+    page = tmp_path / "performance.md"
+    page.write_text("# Method\n\n## Results\n\nstale\n")
+    results.save(tmp_path / "results.json")
+    publish(Results.load(tmp_path / "results.json"), page)
+    assert page.read_text().startswith("# Method\n\n## Results\n")
+    assert page.read_text().endswith(report.markdown(results))
+    assert "stale" not in page.read_text()
+    assert (tmp_path / "performance.svg").read_text() == chart.svg(results)
+
+
+PERF_SCRIPT = """
+ 1
+\t 10 has_new_bits (/usr/bin/afl-fuzz)
+
+ 1
+\t ff do_select ([kernel.kallsyms])
+\t 10 select (/lib/libc.so.6)
+
+ 2
+\t ff anon_pipe_write ([kernel.kallsyms])
+\t 10 restore (/a b/librewind.so)
+
+ 2
+\t ff getrusage ([kernel.kallsyms])
+\t 10 restore (/a b/librewind.so)
+
+ 2
+\t 10 file_read (/a b/librewind.so)
+\t 10 main (/bin/target)
+
+ 2
+\t ff handle_mm_fault ([kernel.kallsyms])
+\t 10 parse(char const*) (/bin/target)
+"""
+
+
+def test_samples_are_charged_to_the_code_that_caused_them():
+    sources = {"restore": "/x/instrumentation/rewind/memory/r.c", "file_read": "/x/utils/vfs/f.c"}
+    parts = [classify(frames, pid == 1, sources) for pid, frames in parse_samples(PERF_SCRIPT)]
+    assert parts == ["engine", "hand-off", "hand-off", "rewind", "gate", "target"]

@@ -1,0 +1,52 @@
+"""The parts of rezzan-triage that read text."""
+
+import pytest
+
+from rezzan_triage.replay import Outcome
+from rezzan_triage.report import Frame, parse_frame, understand
+from rezzan_triage.target import parse_engine_command
+
+
+@pytest.mark.parametrize(
+    ("text", "function", "place"),
+    [
+        ("in main /a b/c.c:12:3", "main", "/a b/c.c:12"),
+        ("in main sub dir/c.c:12", "main", "sub dir/c.c:12"),
+        ("in f(int, char*) const /a (old)/c.cc:7:1", "f(int, char*) const", "/a (old)/c.cc:7"),
+        ("in void g<int>(int) c.cc:7:1", "void g<int>(int)", "c.cc:7"),
+        ("in operator/(A, A) /src/c.cc:9:2", "operator/(A, A)", "/src/c.cc:9"),
+        ("in f(int) (/a b/prog+0x1f) (BuildId: 12ab)", "f(int)", "/a b/prog+0x1f"),
+        (" (/lib/libc.so.6+0x27249)", "", "/lib/libc.so.6+0x27249"),
+        (" (<unknown module>)", "", "<unknown module>"),
+    ],
+)
+def test_frame(text, function, place):
+    assert parse_frame(f"    #3 0x55d0c0de {text}") == Frame(function, place)
+
+
+def signature(kind, *functions, depth=3):
+    frames = "".join(
+        f"    #{n} 0x{n}0 in {f} /a.c:{ord(f[-1])}:1\n" for n, f in enumerate(functions)
+    )
+    text = f"==1==ERROR: ReZZan: {kind} on address 0x1\n{frames}\nSUMMARY: ReZZan: {kind} x\n"
+    return understand(Outcome(-6, text), None).signature(depth)
+
+
+def test_only_the_innermost_frames_of_the_program_count():
+    assert signature("SEGV", "__rezzan_x", *"abcd") == signature("SEGV", *"abce")
+    assert signature("SEGV", *"abc") != signature("SEGV", *"abd")
+    assert signature("SEGV", *"abc", depth=2) == signature("SEGV", *"abd", depth=2)
+    assert signature("SEGV", *"abc") != signature("double-free", *"abc")
+
+
+def test_endless_recursion_is_one_bug_wherever_the_stack_ends():
+    assert signature("stack-overflow", *"zababab") == signature("stack-overflow", *"bababa")
+    assert signature("stack-overflow", *"ababab") != signature("stack-overflow", *"cccccc")
+
+
+def test_engine_options_are_read_as_getopt_does():
+    words = ["afl-fuzz", "-Dfin.bin", "-o", "--", "-Ce", "png", "prog", "-f", "x"]
+    assert parse_engine_command(words) == (
+        {"f": "in.bin", "o": "--", "e": "png"},
+        ["prog", "-f", "x"],
+    )
