@@ -19,14 +19,12 @@ from .toolchain import LIB
 PARTS = ("engine", "hand-off", "target", "rewind", "gate", "other")
 RUNTIME = "librewind.so"
 
-# The part that each source file of the runtime serves; the first match counts.
-PART_BY_SOURCE = {
-    "rewind/engine.": "hand-off",
-    "rewind/calls/": "gate",
-    "rewind/worker/gate": "gate",
-    "utils/vfs/": "gate",
-    "rewind/server/": "other",
-    "rewind/": "rewind",
+# The part that a function of the runtime serves, by a search of SOURCE:FUNCTION. The first counts.
+PART_BY_FUNCTION = {
+    r"rewind/(engine|input|worker/handoff)\.c|:os_(read|write)$": "hand-off",
+    r":\w+_(rewind|restore|begin_run)$": "rewind",
+    r"utils/vfs/|rewind/(calls/|builtins|memory/(heap|mappings)|worker/(gate|observe|switch))": "gate",
+    r"": "rewind",
 }
 
 
@@ -40,8 +38,12 @@ class Frame:
         return self.module.startswith("[kernel")
 
 
-def parse_samples(script: str) -> Iterator[tuple[int, list[Frame]]]:
-    """Each sample of `perf script -F pid,ip,sym,dso`: its process and stack, innermost first."""
+# A process and its stack, innermost first.
+Sample = tuple[int, list[Frame]]
+
+
+def parse_samples(script: str) -> Iterator[Sample]:
+    """Reads the output of `perf script -F pid,ip,sym,dso`."""
     for sample in script.strip().split("\n\n"):
         frames = re.findall(r"^\s+[0-9a-f]+ (.*) \((.*)\)$", sample, re.MULTILINE)
         if frames:
@@ -56,20 +58,27 @@ def runtime_sources() -> dict[str, str]:
     return dict(re.findall(r"^\w+ [tT] (\S+)\t(.*):\d+$", listing, re.MULTILINE))
 
 
-def classify(frames: Sequence[Frame], in_engine: bool, sources: Mapping[str, str]) -> str:
-    """Time in the kernel is charged to the code that entered it."""
-    if in_engine:
-        # Its only system calls in a steady run pass messages to the target and wait for it.
-        return "hand-off" if frames[0].in_kernel else "engine"
-    if any("pipe_" in frame.symbol for frame in frames if frame.in_kernel):
-        return "hand-off"
-    caller = next((frame for frame in frames if not frame.in_kernel), None)
-    if not caller:
-        return "other"
-    if not caller.module.endswith(RUNTIME):
-        return "target"
-    source = sources.get(caller.symbol, "")
-    return next((part for place, part in PART_BY_SOURCE.items() if place in source), "gate")
+def _caller(frames: Sequence[Frame], sources: Mapping[str, str]) -> str:
+    """SOURCE:FUNCTION of the innermost user code, or nothing if that is not the runtime."""
+    frame = next((frame for frame in frames if not frame.in_kernel), None)
+    if not frame or not frame.module.endswith(RUNTIME):
+        return ""
+    return f"{sources.get(frame.symbol, '')}:{frame.symbol}"
+
+
+def classify(samples: Sequence[Sample], engine: int, sources: Mapping[str, str]) -> Iterator[str]:
+    """The part of each sample. Time in the kernel is charged to the code that entered it."""
+    workers = {pid for pid, frames in samples if "rewind/memory/" in _caller(frames, sources)}
+    for pid, frames in samples:
+        if pid == engine:
+            # Its only system calls in a steady run pass messages to the target and wait for it.
+            yield "hand-off" if frames[0].in_kernel else "engine"
+        elif pid not in workers:
+            yield "other"
+        elif caller := _caller(frames, sources):
+            yield next(part for rule, part in PART_BY_FUNCTION.items() if re.search(rule, caller))
+        else:
+            yield "target"
 
 
 def _perf(*arguments: str) -> str:
@@ -96,5 +105,5 @@ def measure(setup: Setup, inputs: Sequence[bytes], seconds: float) -> Values:
     samples = list(parse_samples(script))
     if not any(frames[0].in_kernel for _, frames in samples):
         raise CommandError("perf may not sample the kernel; that needs root or CAP_PERFMON")
-    counts = Counter(classify(frames, pid == engine, runtime_sources()) for pid, frames in samples)
+    counts = Counter(classify(samples, engine, runtime_sources()))
     return {part: total * counts[part] / len(samples) for part in PARTS}

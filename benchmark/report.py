@@ -53,6 +53,7 @@ GRIDS: list[tuple[str, str, Cell]] = [
     ("Campaigns: stability, %", "campaign", _value("stability_percent")),
     ("Campaigns: runs rewound after profiling, %", "campaign", _rewound),
     ("Replay: executions per second", "replay", _value(SPEED)),
+    ("Replay: runs rewound after profiling, %", "replay", _rewound),
     ("Replay: page faults per run", "replay", _value("faults_per_run")),
     ("Replay: system calls per run", "replay", _value("syscalls_per_run")),
     ("Replay: peak memory, MiB", "replay", _MIB),
@@ -189,8 +190,10 @@ def _failures(results: Results) -> str:
 
 
 def _provenance(results: Results) -> str:
-    machine = "{processor} (cores: {cores}), Linux {kernel}, AFL++ {engine}".format(
-        **results.machine
+    machine = (
+        "{processor} (cores: {cores}), Linux {kernel}, AFL++ {engine}, locale {locale}".format(
+            **results.machine
+        )
     )
     runs = ("- `{command}`, on {date} at commit {commit}".format(**i) for i in results.invocations)
     legend = "A cell gives the median of its trials, then their range."

@@ -56,6 +56,7 @@ def describe_machine() -> dict[str, str]:
         "processor": first(r"model name\s*: (.*)", cpu),
         "cores": f"{len(os.sched_getaffinity(0))}{virtual}",
         "kernel": first(r"^([\d.]+)", platform.release()),
+        "locale": first(r'LC_MESSAGES="?([^"\n]+)', _said("locale")),
         "engine": first(r"afl-fuzz\+\+([\w.]+)", _said(stock_bin() / "afl-fuzz", "-h")),
     }
 

@@ -3,6 +3,7 @@
 import json
 import shutil
 import sys
+from dataclasses import replace
 
 import pytest
 
@@ -26,7 +27,7 @@ def bench(*arguments, **options):
 
 
 def harmless_setup(config):
-    target = PLANTED_BUGS["global-overflow"]
+    target = replace(PLANTED_BUGS["global-overflow"], arguments=("no-bug", "@@"))
     return Setup(target, CONFIGS[config], timeout_ms=2000)
 
 
@@ -87,9 +88,9 @@ def test_probes_see_what_rewinding_saves():
     ("bug", "line", "kind"),
     [
         ("heap-overflow", 'name="a', "heap-buffer-overflow"),
-        ("stack-overflow", "note=hello, world\\", "stack-buffer-overflow"),
+        ("stack-overflow", "note=hello, world\t", "stack-buffer-overflow"),
         ("global-overflow", "level=#:", "global-buffer-overflow"),
-        ("use-after-free", "name=a\ndrop=!", "heap-use-after-free"),
+        ("use-after-free", "name=a\ndrop=1", "heap-use-after-free"),
     ],
 )
 def test_planted_bug_needs_a_sanitizer_and_its_own_switch(bug, line, kind):

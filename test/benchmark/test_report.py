@@ -9,7 +9,7 @@ from benchmark.__main__ import publish
 from benchmark.breakdown import classify, parse_samples
 from benchmark.results import Key, Results
 
-MACHINE = {"processor": "A & B", "cores": "2", "kernel": "6.1", "engine": "4.04c"}
+MACHINE = {"processor": "A & B", "cores": "2", "kernel": "6.1", "locale": "C", "engine": "4.04c"}
 SPEEDS = {
     ("readelf", "stock"): [100, 90, 500],
     ("readelf", "profile"): [200, 210, 190],
@@ -83,7 +83,7 @@ PERF_SCRIPT = """
 
  2
 \t ff anon_pipe_write ([kernel.kallsyms])
-\t 10 restore (/a b/librewind.so)
+\t 10 os_write (/a b/librewind.so)
 
  2
 \t ff getrusage ([kernel.kallsyms])
@@ -96,10 +96,13 @@ PERF_SCRIPT = """
  2
 \t ff handle_mm_fault ([kernel.kallsyms])
 \t 10 parse(char const*) (/bin/target)
+
+ 3
+\t 10 main (/bin/target)
 """
 
 
 def test_samples_are_charged_to_the_code_that_caused_them():
     sources = {"restore": "/x/instrumentation/rewind/memory/r.c", "file_read": "/x/utils/vfs/f.c"}
-    parts = [classify(frames, pid == 1, sources) for pid, frames in parse_samples(PERF_SCRIPT)]
-    assert parts == ["engine", "hand-off", "hand-off", "rewind", "gate", "target"]
+    parts = list(classify(list(parse_samples(PERF_SCRIPT)), 1, sources))
+    assert parts == ["engine", "hand-off", "hand-off", "rewind", "gate", "target", "other"]

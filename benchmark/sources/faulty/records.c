@@ -2,6 +2,7 @@
 //
 // Usage: records BUG FILE, where BUG names the one error that is switched on.
 
+#include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,19 +16,19 @@ static int planted(const char *which) { return strcmp(bug, which) == 0; }
 // Forgets the room for the terminator, but only when the value is quoted.
 static void set_name(const char *value) {
   size_t length = strlen(value);
-  int quoted = value[0] == '"';
+  int quoted = value[0] == '"' || value[0] == '\'';
   free(name);
   name = malloc(length + !(quoted && planted("heap-overflow")));
   for (size_t i = 0; i < length; i++) name[i] = value[i];
   name[length] = '\0';
 }
 
-// An escaped newline takes two bytes, and only one is checked for.
+// An escaped character takes two bytes, and only one is checked for.
 static void print_note(const char *value) {
   char text[13];
   size_t limit = sizeof text - (planted("stack-overflow") ? 0 : 1), used = 0;
   for (; *value && used < limit; value++) {
-    if (*value == '\\') text[used++] = '\\';
+    if (strchr("\\\"\t\r", *value)) text[used++] = '\\';
     text[used++] = *value;
   }
   fwrite(text, 1, used < limit ? used : limit, stdout);
@@ -40,9 +41,9 @@ static void count_level(const char *value) {
   if (level < 10u + planted("global-overflow")) printf("%d\n", levels[level]++);
 }
 
-// Keeps the pointer to the name that it drops.
+// Uses the name after dropping it.
 static void drop_name(const char *value) {
-  if (value[0] != '!' || !name) return;
+  if (!isdigit((unsigned char)value[0]) || !name) return;
   free(name);
   if (planted("use-after-free")) putchar(name[0]);
   name = NULL;
