@@ -1,6 +1,7 @@
 #include "rewind/campaign.h"
 
 #include <sys/mman.h>
+#include <sys/shm.h>
 
 #include "base/syscall.h"
 #include "base/text.h"
@@ -8,19 +9,43 @@
 #include "rewind/zone.h"
 
 struct campaign campaign;
+static int segment_id;
 
-bool campaign_join(const char *segment_id, bool is_cmplog) {
-  struct control *control = zone_attach_shared((int)text_parse(&segment_id, 10), sizeof *control);
-  if (!control) return false;
-  if (control->magic != CONTROL_MAGIC || control->bytes != sizeof *control ||
-      control->setup.engine_pid != raw_syscall(SYS_getppid)) {
-    zone_unmap(control, sizeof *control);
+static void aim_at(struct control *control) {
+  struct control_server *server =
+      &control->servers[campaign.is_cmplog ? CONTROL_CMPLOG : CONTROL_MAIN];
+  campaign.control = control;
+  campaign.status = &server->status;
+  campaign.observations = &server->observations;
+}
+
+bool campaign_join(const char *id, bool is_cmplog) {
+  struct shmid_ds segment = {0};
+  segment_id = (int)text_parse(&id, 10);
+  raw_syscall(SYS_shmctl, segment_id, IPC_STAT, &segment);
+  long address =
+      segment.shm_segsz < sizeof(struct control) ? -1 : raw_syscall(SYS_shmat, segment_id);
+  if (syscall_failed(address)) return false;
+  campaign.is_cmplog = is_cmplog;
+  campaign.server_pid = (int)raw_syscall(SYS_getpid);
+  aim_at((struct control *)address);
+  if (campaign.control->magic != CONTROL_MAGIC ||
+      campaign.control->bytes != sizeof(struct control) ||
+      campaign.control->setup.engine_pid != raw_syscall(SYS_getppid)) {
+    campaign_leave();
     return false;
   }
-  struct control_server *server = &control->servers[is_cmplog ? CONTROL_CMPLOG : CONTROL_MAIN];
-  campaign = (struct campaign){control, &server->status, &server->observations, is_cmplog,
-                               (int)raw_syscall(SYS_getpid)};
   campaign.status->server_pid = campaign.server_pid;
+  return true;
+}
+
+void campaign_leave(void) { raw_syscall(SYS_shmdt, campaign.control); }
+
+bool campaign_move_to_zone(void) {
+  struct control *control = zone_attach_shared(segment_id, sizeof *control);
+  if (!control) return false;
+  campaign_leave();
+  aim_at(control);
   return true;
 }
 

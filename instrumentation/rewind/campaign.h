@@ -15,8 +15,12 @@ struct campaign {
 
 extern struct campaign campaign;
 
-// Returns false unless `segment_id` names the control block of the engine that started us.
-bool campaign_join(const char *segment_id, bool is_cmplog);
+// Returns false unless `id` names the control block of the engine that started us.
+bool campaign_join(const char *id, bool is_cmplog);
+
+// One of these must follow. Some sanitizers need the zone's addresses for themselves.
+void campaign_leave(void);
+bool campaign_move_to_zone(void);
 
 // Gives up rewinding for good, and tells the supervisor why.
 void campaign_refuse(const char *reason);

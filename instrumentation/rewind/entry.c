@@ -64,8 +64,10 @@ __attribute__((constructor)) static void enter(void) {
   if (!is_target) return;
 
   const char *obstacle = find_obstacle();
+  if (!obstacle && !campaign_move_to_zone()) obstacle = "the runtime's address range is in use";
   if (obstacle) {
     campaign_refuse(obstacle);
+    campaign_leave();
     return;
   }
   target_reads_memory = __afl_sharedmem_fuzzing;

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <sys/mman.h>
-#include <sys/shm.h>
 
 #include "base/syscall.h"
 #include "vfs/host.h"
@@ -48,9 +47,6 @@ void *zone_map_shared(size_t bytes) {
 }
 
 void *zone_attach_shared(int segment_id, size_t bytes) {
-  struct shmid_ds segment = {0};
-  if (raw_syscall(SYS_shmctl, segment_id, IPC_STAT, &segment) < 0) return NULL;
-  if (round_up(segment.shm_segsz, PAGE_BYTES) != round_up(bytes, PAGE_BYTES)) return NULL;
   return note_shared(raw_syscall(SYS_shmat, segment_id, ZONE.start + shared_used, 0), bytes);
 }
 

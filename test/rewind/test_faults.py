@@ -1,0 +1,124 @@
+"""Whatever a run or a stranger does to our processes, the engine gets one right answer per request."""
+
+import os
+import random
+import signal
+import time
+
+import pytest
+
+from rewind.replaying import HERE, children
+from support import build, fuzz
+
+
+@pytest.fixture(scope="module")
+def wild(tmp_path_factory):
+    return [build(HERE / "faulty/wild.c", tmp_path_factory.mktemp("wild") / "wild", "-O0"), "@@"]
+
+
+@pytest.fixture(scope="module")
+def sleeper(tmp_path_factory):
+    return [build(HERE / "programs/sleeper.c", tmp_path_factory.mktemp("sleeper") / "sleeper")]
+
+
+@pytest.mark.parametrize("mode", ["rewind", "no-vfs"])
+def test_what_crashes_a_fork_crashes_a_rewound_run(wild, compare, mode):
+    faults = [bytes([kind]) for kind in b"btufncsaizkpy"]
+    inputs = [data for fault in faults for data in (b"G", b"F", fault)]
+    results = compare(wild, inputs, mode=mode, same_map=False)
+    assert [os.WIFSIGNALED(result.status) for result in results] == [False, False, True] * len(
+        faults
+    )
+    assert results[-1].forked == len(faults)
+
+
+def test_ordinary_crashes_do_not_cost_the_worker(wild, compare):
+    assert compare(wild, [b"n", b"a", b"i", b"z", b"-"] * 5)[-1].workers == 1
+
+
+@pytest.mark.parametrize("scribble", [b"L\0", b"L\xff", b"LA", b"Z\0", b"Z\1"])
+def test_writing_over_the_runtime_ends_one_run_at_most(wild, replay, scribble):
+    with replay(wild, timeout_ms=2000) as server:
+        clean = server.run(b"X")
+        for _ in range(3):
+            assert not os.WIFSIGNALED(server.run(scribble).status)
+            after = server.run_all([b"X"] * 20)
+            assert {result.behaviour for result in after} == {clean.behaviour}
+        assert after[-1].rewound - after[0].rewound == 19
+
+
+def test_an_endless_loop_ends_one_run(wild, replay):
+    with replay(wild, timeout_ms=300) as server:
+        results = server.run_all([b"X", b"H", b"X", b"H", b"H", b"X"])
+    assert [result.timed_out for result in results] == [0, 1, 0, 1, 1, 0]
+    assert {result.behaviour for result in results if not result.timed_out} == {
+        results[0].behaviour
+    }
+    assert results[-1].rewound == 3
+
+
+def test_a_crash_that_a_fork_does_not_repeat_is_kept_apart(replay, tmp_path):
+    program = build(HERE / "faulty/worker_only.c", tmp_path / "program")
+    with replay([program, "@@"]) as server:
+        results = server.run_all([b"a", b"a", b"a", b"c1", b"a", b"a", b"a", b"c2"] * 3)
+    kept = {path.read_bytes() for path in (server.out / "crashes_unconfirmed").iterdir()}
+    assert {result.status for result in results} == {0}
+    assert results[-1].unconfirmed >= 4
+    assert kept == {b"c1", b"c2"}
+
+
+@pytest.mark.parametrize("suffix", ["", " fork"], ids=["worker", "rerun"])
+def test_run_times_at_the_timeout_keep_the_protocol_in_step(sleeper, replay, suffix):
+    chance = random.Random(1)
+    outcomes = set()
+    microseconds = 4000
+    with replay(sleeper, timeout_ms=5) as server:
+        for number in range(1000):
+            code = number % 200 + 1
+            pause = microseconds + chance.randrange(100) if chance.random() < 0.7 else 0
+            result = server.run(f"{pause} {code}{suffix}".encode())
+            assert result.timed_out or result.status == code << 8
+            if pause:
+                outcomes.add(result.timed_out)
+                microseconds = max(1, microseconds + (-40 if result.timed_out else 40))
+    assert outcomes == {0, 1}
+    assert result.unconfirmed == 0
+
+
+def test_killing_the_servers_children_never_makes_a_crash(sleeper, replay):
+    chance = random.Random(2)
+    with replay(sleeper) as server:
+        result = server.run(b"0 1")
+        for number in range(150):
+            code = number % 200 + 1
+            victims = children(result.server)
+            is_mid_run = number % 2
+            if is_mid_run:
+                server.send(f"1500 {code}".encode())
+                time.sleep(chance.random() * 0.002)
+            if victims:
+                os.kill(chance.choice(victims), signal.SIGKILL)
+            if not is_mid_run:
+                server.send(f"1500 {code}".encode())
+            # A run whose sentinel a stranger has killed is cut short.
+            assert server.receive().status in (code << 8, 0)
+            server.run(b"0 0")
+            result = server.run(f"0 {code}".encode())
+            assert result.status == code << 8
+    assert result.workers > 10
+
+
+def test_memory_limit_is_charged_as_in_a_fork(wild, tmp_path):
+    options = ["-m", "200", "-t", "5000"]
+    env = {"AFL_CRASH_EXITCODE": "1"}
+    campaign = fuzz(tmp_path, wild, seeds=[b"G", b"M"], options=options, env=env)
+    assert campaign.ours["mode"] == "rewind"
+    assert "results in a crash" in campaign.output
+
+
+def test_crash_exit_code_is_confirmed_and_saved(sleeper, tmp_path):
+    env = {"AFL_CRASH_EXITCODE": "0", "AFL_PROFILE_TIME": "0"}
+    campaign = fuzz(tmp_path, sleeper, seeds=[b"0 1"], options=["-t", "20"], env=env)
+    assert campaign.inputs("crashes")
+    assert int(campaign.ours["crashes_confirmed"]) > 0
+    assert campaign.ours["crashes_unconfirmed"] == "0"
