@@ -1,0 +1,65 @@
+#include "emit.h"
+
+#include <llvm/IR/DebugInfoMetadata.h>
+
+#include "rezzan_abi.h"
+
+using namespace llvm;
+
+namespace rezzan {
+
+Builder::Builder(Instruction *before) : Builder(before, *before) {}
+
+Builder::Builder(Instruction *before, const Instruction &source) : IRBuilder<>(before) {
+  DebugLoc location = source.getDebugLoc();
+  DISubprogram *scope = before->getFunction()->getSubprogram();
+  if (!location && scope) location = DILocation::get(Context, 0, 0, scope);
+  SetCurrentDebugLocation(location);
+}
+
+Value *Builder::at(Value *pointer, int64_t offset, Type *type) {
+  Value *bytes = CreatePointerCast(pointer, getInt8PtrTy());
+  if (offset) bytes = CreateGEP(getInt8Ty(), bytes, getInt64(offset));
+  return type ? CreatePointerCast(bytes, type->getPointerTo()) : bytes;
+}
+
+Value *Builder::isMark(Value *pointer) {
+  // Volatile, because link-time optimization would take a constant's redzone for zeros.
+  return CreateICmpEQ(CreateLoad(getInt8Ty(), pointer, true), getInt8(REZZAN_MARK));
+}
+
+CallInst *Builder::callRuntime(const Twine &name, ArrayRef<Value *> arguments, Type *result) {
+  SmallVector<Type *> parameters;
+  for (Value *argument : arguments) parameters.push_back(argument->getType());
+  auto *type = FunctionType::get(result ? result : getVoidTy(), parameters, false);
+  FunctionCallee callee = module().getOrInsertFunction(("__rezzan_" + name).str(), type);
+  auto *function = dyn_cast<Function>(callee.getCallee());
+  if (function && function->isDeclaration()) {
+    function->setLinkage(GlobalValue::ExternalWeakLinkage);
+    // The loader's lazy binding would change registers that a check must keep.
+    function->addFnAttr(Attribute::NonLazyBind);
+    function->setDoesNotThrow();
+  }
+  return CreateCall(callee, arguments);
+}
+
+Constant *privateString(Module &module, StringRef text) {
+  Constant *bytes = ConstantDataArray::getString(module.getContext(), text);
+  auto *global = new GlobalVariable(module, bytes->getType(), true, GlobalValue::PrivateLinkage,
+                                    bytes, "rezzan.text");
+  global->setUnnamedAddr(GlobalValue::UnnamedAddr::Global);
+  global->setAlignment(Align(1));
+  return ConstantExpr::getPointerCast(global, Type::getInt8PtrTy(module.getContext()));
+}
+
+SmallVector<Instruction *> returnPoints(Function &function) {
+  SmallVector<Instruction *> points;
+  for (BasicBlock &block : function) {
+    if (!isa<ReturnInst>(block.getTerminator())) continue;
+    Instruction *tailCall = block.getTerminatingMustTailCall();
+    points.push_back(tailCall ? tailCall : block.getTerminator());
+  }
+  return points;
+}
+
+}  // namespace rezzan
