@@ -16,6 +16,7 @@
 #define REZZAN_SALT 0x0005a3c96e1b47d8
 #define REZZAN_KIND_SHIFT 52
 #define REZZAN_KIND_MASK 15
+#define REZZAN_FIRST_HEADER_KIND 8
 #define REZZAN_BOUNDARY_MASK 7
 #define REZZAN_WORD 8
 #define REZZAN_MIN_REDZONE 16
@@ -43,10 +44,9 @@ enum rezzan_kind {
   REZZAN_ALLOCA_LEFT,
   REZZAN_ALLOCA_RIGHT,
   REZZAN_GLOBAL,
-  REZZAN_HEAP,
-  REZZAN_HEAP_FREED,
+  REZZAN_HEAP,  // A redzone, or in place of a freed block.
   // From here on, the whole previous word is forbidden too: it holds the mark and allocator data.
-  REZZAN_HEADER,
+  REZZAN_HEADER = REZZAN_FIRST_HEADER_KIND,
   REZZAN_HEADER_LIVE,   // The last word before a block.
   REZZAN_HEADER_FREED,  // The same, once the block is freed.
 };
@@ -54,6 +54,11 @@ enum rezzan_kind {
 static inline uint64_t rezzan_token(uint64_t address, enum rezzan_kind kind) {
   return address + REZZAN_SALT + ((uint64_t)kind << REZZAN_KIND_SHIFT) +
          ((uint64_t)REZZAN_MARK << 56);
+}
+
+// The last word of an object that owns `boundary` bytes of it, 1 to 7, which are zero here.
+static inline uint64_t rezzan_padding(unsigned boundary) {
+  return REZZAN_MARK * 0x0101010101010101ULL << (8 * boundary);
 }
 
 // The distance from this field to its target, which needs no relocation at load time.
@@ -76,9 +81,8 @@ struct rezzan_global {
 };
 
 // A stack variable has the same layout, followed by a pointer to one string that describes it.
-
-// Memory from alloca() or for a variable-length array has redzones of this size.
-enum { REZZAN_ALLOCA_REDZONE = 32 };
+// Where the runtime writes the tokens, for large variables and for alloca(), these sizes are fixed.
+enum { REZZAN_LEFT_REDZONE = 32, REZZAN_ALLOCA_RIGHT_REDZONE = 64 };
 
 // When a scope ends, tokens replace at most this much of a variable.
 enum { REZZAN_MAX_SCOPE_BYTES = 4096 };

@@ -20,6 +20,9 @@ void access_check(const void *address, size_t bytes, enum access_type type);
 // grows with the result, except at the start of a heap block.
 size_t access_room(const void *address, size_t limit);
 
+// Whether reading the range would not fault.
+bool access_is_readable(const void *address, size_t bytes);
+
 // Reports an access of `bytes` at `address`, of which only the first `room` were allowed. The
 // access may have happened already, and wiped out the tokens.
 _Noreturn void report_access(const void *address, size_t bytes, size_t room, enum access_type type);

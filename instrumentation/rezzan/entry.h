@@ -16,7 +16,8 @@ EXPORT void *__rezzan_memset(void *to, int value, size_t bytes);
 EXPORT void __rezzan_end_scope(void *variable, size_t bytes);
 EXPORT void __rezzan_clear_scope(void *variable, size_t bytes);
 
-// Puts redzones around the result of alloca().
+// Put redzones around a large variable, and around the result of alloca().
+EXPORT void __rezzan_guard_variable(void *variable, size_t bytes, size_t right);
 EXPORT void __rezzan_guard_alloca(void *object, size_t bytes);
 
 // Erases the stack tokens from `low` up to `high`.
@@ -35,9 +36,9 @@ EXPORT _Unwind_Reason_Code __rezzan_personality(int version, _Unwind_Action acti
                                                 struct _Unwind_Context *context,
                                                 _Unwind_Personality_Fn own);
 
-// Calls a libFuzzer-style harness with a copy of the input that has redzones.
-EXPORT int __rezzan_run_harness(const uint8_t *data, size_t bytes,
-                                int (*harness)(const uint8_t *, size_t));
+// A copy with redzones of a libFuzzer-style harness's input.
+EXPORT void *__rezzan_copy_input(const void *data, size_t bytes);
+EXPORT void __rezzan_free_input(void *copy);
 
 // An executable or shared library.
 struct rezzan_module {

@@ -16,3 +16,15 @@ void *real_resolve(struct real_function *function) {
   }
   return function->address;
 }
+
+void real_resolve_all(void) {
+  extern struct real_function __start_rezzan_real[] __attribute__((visibility("hidden")));
+  extern struct real_function __stop_rezzan_real[] __attribute__((visibility("hidden")));
+  for (struct real_function *each = __start_rezzan_real; each < __stop_rezzan_real; each++)
+    if (!each->address) real_resolve(each);
+}
+
+void *real_find_in(const char *library, const char *name) {
+  void *handle = dlopen(library, RTLD_LAZY | RTLD_NOLOAD);
+  return handle ? dlsym(handle, name) : NULL;
+}

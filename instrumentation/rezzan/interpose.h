@@ -5,10 +5,19 @@
 // Define only names that libc itself offers to the linker, or link tests would find new functions.
 #pragma once
 
+#include <stdbool.h>
+
 #define EXPORT __attribute__((visibility("default")))
 
 // INTERPOSE size_t strlen(const char *text) { ... REAL(strlen)(text) ... }
 #define INTERPOSE __attribute__((weak, visibility("default")))
+
+// Whether the program's definition has won over ours, to which `own` is an alias. The compiler
+// would take it for granted that two names differ.
+static inline bool is_overridden(const void *function, const void *own) {
+  __asm__("" : "+r"(own));
+  return function != own;
+}
 
 // One for each use of REAL. The runtime's initializer fills them all, so that forked runs neither
 // search for a symbol nor write to this table.
@@ -19,6 +28,11 @@ struct real_function {
 
 // Fills in and returns `address`; ends the process with a message if no library has the function.
 void *real_resolve(struct real_function *function);
+
+void real_resolve_all(void);
+
+// A function of a library that the program may have loaded privately, or NULL.
+void *real_find_in(const char *library, const char *name);
 
 // The next definition of a declared function after the executable's. Usable at any time.
 #define REAL(function)                                                                          \

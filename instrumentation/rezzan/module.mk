@@ -6,10 +6,12 @@ REZZAN_OBJECTS := $(filter-out $(REZZAN_LIBRARY_OBJECT),$(call objects,$(wildcar
   $(REZZAN_DIR)/*.c $(REZZAN_DIR)/*.S $(REZZAN_DIR)/intercept/*.c)))
 
 # Exceptions and thread cancellation unwind through the runtime, and heap traces follow its frames.
-$(REZZAN_OBJECTS) $(REZZAN_LIBRARY_OBJECT): EXTRA_FLAGS := $(RUNTIME_FLAGS) \
+$(REZZAN_OBJECTS) $(REZZAN_LIBRARY_OBJECT): EXTRA_FLAGS = $(RUNTIME_FLAGS) \
   -fasynchronous-unwind-tables -fno-omit-frame-pointer -momit-leaf-frame-pointer
 # Instrumented code keeps values in vector registers across a check.
-$(call objects,$(REZZAN_DIR)/suspect.c): EXTRA_FLAGS += -mgeneral-regs-only
+$(call objects,$(REZZAN_DIR)/suspect.c $(REZZAN_DIR)/memory.c): EXTRA_FLAGS += -mgeneral-regs-only
+$(call objects,$(REZZAN_DIR)/symbolizer.c): \
+  EXTRA_FLAGS += -DLLVM_BIN_FOLDER='"$(shell $(LLVM_CONFIG) --bindir)"'
 
 # Hidden symbols become local, so that they cannot clash with the program's.
 $(LIB)/rezzan-rt.o: $(REZZAN_OBJECTS) $(call objects,instrumentation/base/text.c) \

@@ -2,5 +2,8 @@
    and its variables in another, so that a run dirties as few pages as possible. */
 SECTIONS {
   rezzan_text : { *(.text .text.*) }
-  .data : { *(.data .bss) }
+  .data : { *(.data) *(.bss) }
+  /* In this order: see this_module.h. */
+  rezzan_gap : { *(rezzan_gap) }
+  rezzan_real : { *(rezzan_real) }
 }

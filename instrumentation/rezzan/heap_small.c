@@ -1,0 +1,139 @@
+// A slot is a left redzone that ends in the header, then the block, then tokens up to the capacity
+// of its size class. It keeps its class and alignment for good. Past the last slot lie more tokens.
+
+#include "rezzan/heap_small.h"
+
+#include "rezzan/words.h"
+
+#define FIRST_AREA_BYTES (8UL << 20)
+
+enum {
+  LOOKAHEAD_BYTES = 256,
+  MIN_ALIGNMENT_LOG = 4,
+  ALIGNMENTS = HEAP_SMALL_MAX_ALIGNMENT_LOG - MIN_ALIGNMENT_LOG + 1,
+  STEPS_LOG = 4,  // Each doubling of the size has 16 classes.
+  CLASSES = (HEADER_SIZE_BITS + 2 - MIN_ALIGNMENT_LOG - STEPS_LOG) << STEPS_LOG,
+};
+
+struct area {
+  struct area *older;
+  uintptr_t end;
+};
+
+static struct {
+  uintptr_t next;     // Where the next new slot starts.
+  struct area *area;  // The newest.
+  size_t mapped_bytes;
+  uintptr_t oldest, newest;  // Of the quarantine.
+  size_t quarantine_bytes;
+  uintptr_t (*free_lists)[CLASSES];  // By alignment. Mapped when the quarantine first overflows.
+} heap;
+
+struct size_class {
+  size_t index, capacity;
+};
+
+static inline unsigned log2_floor(size_t value) { return 63 - __builtin_clzl(value); }
+
+static inline size_t redzone_for(size_t bytes) {
+  if (bytes <= 112) return sizeof(struct header);
+  if (bytes <= 448) return 64;
+  return bytes <= 4096 ? 128 : min_size(1UL << (log2_floor(bytes - 1) - 4), 2048);
+}
+
+// The header of the next slot completes the right redzone.
+static inline struct size_class class_for(size_t bytes) {
+  size_t last = round_up(bytes, REZZAN_WORD) + redzone_for(bytes) - sizeof(struct header);
+  unsigned step_log = log2_floor(last | HEAP_ALIGNMENT << STEPS_LOG) - STEPS_LOG;
+  size_t steps = last >> step_log;
+  return (struct size_class){((step_log - MIN_ALIGNMENT_LOG) << STEPS_LOG) + steps,
+                             (steps + 1) << step_log};
+}
+
+// Areas grow with the heap, so there are few. Under a memory limit, smaller ones are tried.
+static bool add_area(void) {
+  size_t bytes = max_size(FIRST_AREA_BYTES, round_up(heap.mapped_bytes / 2, PAGE_BYTES));
+  uintptr_t begin;
+  while (!(begin = memory_map(bytes))) {
+    bytes = round_up(bytes / 2, PAGE_BYTES);
+    if (bytes < 2 * HEAP_LARGE_BYTES) return false;
+  }
+  *(struct area *)begin = (struct area){heap.area, begin + bytes};
+  heap.area = (struct area *)begin;
+  heap.mapped_bytes += bytes;
+  heap.next = begin + sizeof(struct area) + LOOKAHEAD_BYTES;
+  words_fill_tokens(begin + sizeof(struct area), heap.next + LOOKAHEAD_BYTES, REZZAN_HEAP);
+  memory_remember((struct range){begin, begin + bytes});
+  return true;
+}
+
+void small_init(void) {
+  if (!heap.area) add_area();
+}
+
+static uintptr_t new_slot(size_t padded, size_t capacity, size_t alignment) {
+  size_t left = redzone_for(capacity);
+  if ((!heap.area || heap.next + left + alignment + capacity + LOOKAHEAD_BYTES > heap.area->end) &&
+      !add_area())
+    return 0;
+  uintptr_t untouched = heap.next + LOOKAHEAD_BYTES;
+  uintptr_t block = round_up(heap.next + left, alignment);
+  heap.next = block + capacity;
+  words_fill_tokens(untouched, block, REZZAN_HEAP);
+  words_clear(block, min_size(block + padded, untouched));
+  words_fill_tokens(max_size(block + padded, untouched), heap.next + LOOKAHEAD_BYTES, REZZAN_HEAP);
+  return block;
+}
+
+uintptr_t small_allocate(size_t bytes, unsigned alignment_log) {
+  struct size_class size = class_for(bytes);
+  size_t padded = round_up(bytes, REZZAN_WORD);
+  uintptr_t *list =
+      heap.free_lists ? &heap.free_lists[alignment_log - MIN_ALIGNMENT_LOG][size.index] : NULL;
+  if (!list || !*list) return new_slot(padded, size.capacity, 1UL << alignment_log);
+  uintptr_t block = *list;
+  *list = header_of(block)->place.link;
+  __builtin_prefetch(header_of(*list), 1);
+  words_clear(block, block + padded);
+  return block;
+}
+
+static inline void shrink_quarantine(size_t limit) {
+  if (!heap.free_lists) heap.free_lists = (void *)memory_map(ALIGNMENTS * sizeof *heap.free_lists);
+  while (heap.free_lists && heap.oldest && heap.quarantine_bytes > limit) {
+    uintptr_t block = heap.oldest;
+    struct header *header = header_of(block);
+    heap.oldest = header->place.link;
+    __builtin_prefetch(header_of(heap.oldest), 1);
+    struct size_class size = class_for(header->facts.bytes);
+    heap.quarantine_bytes -= size.capacity + sizeof *header;
+    uintptr_t *list = &heap.free_lists[header->place.alignment_log - MIN_ALIGNMENT_LOG][size.index];
+    header->place.link = *list;
+    *list = block;
+  }
+}
+
+void small_free(uintptr_t block) {
+  size_t bytes = header_of(block)->facts.bytes;
+  // One word more, whose boundary would be wrong for the slot's next block.
+  words_fill_tokens(block, block + round_up(bytes, REZZAN_WORD) + REZZAN_WORD, REZZAN_HEAP);
+  if (heap.oldest)
+    header_of(heap.newest)->place.link = block;
+  else
+    heap.oldest = block;
+  heap.newest = block;
+  heap.quarantine_bytes += class_for(bytes).capacity + sizeof(struct header);
+  size_t limit = (size_t)options.quarantine_size_mb << 20;
+  if (heap.quarantine_bytes > limit) shrink_quarantine(limit);
+}
+
+void small_drain(void) { shrink_quarantine(0); }
+
+struct range small_area_of(uintptr_t address) {
+  for (const struct area *area = heap.area; area; area = area->older) {
+    struct range used = {(uintptr_t)(area + 1),
+                         area == heap.area ? heap.next + LOOKAHEAD_BYTES : area->end};
+    if (range_has(used, address)) return used;
+  }
+  return (struct range){0, 0};
+}

@@ -1,0 +1,26 @@
+// Starts the runtime before any constructor, and so before the fork server. Whatever is done here
+// is not repeated in each run.
+
+#include "rezzan/fault.h"
+#include "rezzan/heap.h"
+#include "rezzan/lock.h"
+#include "rezzan/malloc.h"
+#include "rezzan/modules.h"
+#include "rezzan/thread.h"
+#include "rezzan/words.h"
+
+static void init(int argument_count, char **arguments, char **environment) {
+  (void)argument_count;
+  (void)arguments;
+  options_init(environment);
+  words_init();
+  thread_init();
+  real_resolve_all();
+  malloc_require_export();
+  heap_init();
+  lock_init();
+  modules_init();
+  fault_init();
+}
+
+__attribute__((used, section(".preinit_array"))) static __typeof__(&init) run_init = init;

@@ -1,0 +1,27 @@
+// Getting memory from the kernel, and knowing what can be read.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct range {
+  uintptr_t begin, end;
+};
+
+static inline bool range_has(struct range range, uintptr_t address) {
+  return address - range.begin < range.end - range.begin;
+}
+
+// Zeroed pages, or 0.
+uintptr_t memory_map(size_t bytes);
+void memory_unmap(uintptr_t address, size_t bytes);
+
+// Notes memory that stays readable, which saves asking the kernel. Callers take turns.
+void memory_remember(struct range range);
+
+// The end of some readable memory that holds `address`, or 0 if that is unreadable. Uses no vector
+// registers.
+uintptr_t memory_readable_end(uintptr_t address);
+
+static inline bool memory_is_readable(uintptr_t address) { return memory_readable_end(address); }

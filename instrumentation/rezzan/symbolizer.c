@@ -1,0 +1,130 @@
+#include "rezzan/symbolizer.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <signal.h>
+#include <sys/socket.h>
+
+#include "base/bytes.h"
+#include "base/syscall.h"
+#include "base/text.h"
+#include "rezzan/modules.h"
+#include "rezzan/options.h"
+
+// Mapped by the first report.
+static struct symbolizer {
+  long pid;
+  int socket;
+  bool is_missing;
+  char executable[PATH_MAX];
+  char text[1 << 16];  // A question, then its answer.
+} * symbolizer;
+
+// The environment is left out: it may preload libraries that are meant for the target.
+static void try_program(const char *path) {
+  const char *arguments[] = {path, "--inlines", "--demangle", NULL}, *environment[] = {NULL};
+  raw_syscall(SYS_execve, path, arguments, environment);
+}
+
+static void try_search_path(void) {
+  for (const char *folder = options_variable("PATH"); folder && *folder;) {
+    int length = 0;
+    while (folder[length] && folder[length] != ':') length++;
+    text_format(symbolizer->text, sizeof symbolizer->text, "%.*s/llvm-symbolizer", length, folder);
+    if (length) try_program(symbolizer->text);
+    folder += length + (folder[length] == ':');
+  }
+}
+
+_Noreturn static void become_symbolizer(int socket) {
+  // Through a duplicate, because the socket may itself be 0 or 1, and closes on exec.
+  long copy = raw_syscall(SYS_fcntl, socket, F_DUPFD, 3);
+  raw_syscall(SYS_dup2, copy, 0);
+  raw_syscall(SYS_dup2, copy, 1);
+  if (*options.external_symbolizer_path) {
+    try_program(options.external_symbolizer_path);
+  } else {
+    try_program(LLVM_BIN_FOLDER "/llvm-symbolizer");
+    try_search_path();
+  }
+  for (;;) raw_syscall(SYS_exit_group, 1);
+}
+
+// A raw fork runs none of the program's handlers.
+static void start(void) {
+  int ends[2] = {-1, -1};
+  symbolizer->pid = raw_syscall(SYS_socketpair, AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends);
+  if (symbolizer->pid == 0) symbolizer->pid = raw_syscall(SYS_fork);
+  if (symbolizer->pid == 0) become_symbolizer(ends[1]);
+  raw_syscall(SYS_close, ends[1]);
+  symbolizer->socket = ends[0];
+}
+
+// An answer is two lines for each function, then an empty one.
+static bool ask(const char *module, uintptr_t offset) {
+  if (!symbolizer->pid) start();
+  char *text = symbolizer->text, quote = '"';
+  for (const char *c = module; *c; c++)
+    if (*c == '"') quote = '\'';
+  long bytes =
+      text_format(text, sizeof symbolizer->text, "%c%s%c 0x%lx\n", quote, module, quote, offset);
+  if (raw_syscall(SYS_sendto, symbolizer->socket, text, bytes, MSG_NOSIGNAL, NULL, 0) != bytes)
+    return false;
+  size_t used = 0;
+  while (used < 2 || text[used - 1] != '\n' || text[used - 2] != '\n') {
+    bytes =
+        raw_syscall(SYS_read, symbolizer->socket, text + used, sizeof symbolizer->text - 1 - used);
+    if (bytes == -EINTR) continue;
+    if (bytes <= 0) return false;
+    used += bytes;
+  }
+  text[used] = '\0';
+  return true;
+}
+
+// Returns NULL for the symbolizer's "unknown".
+static const char *take_line(char **cursor) {
+  char *line = *cursor, *end = line;
+  while (*end && *end != '\n') end++;
+  *cursor = *end ? end + 1 : end;
+  *end = '\0';
+  return string_after(line, "??") ? NULL : line;
+}
+
+static bool prepare(void) {
+  if (symbolizer) return true;
+  symbolizer = (struct symbolizer *)memory_map(sizeof *symbolizer);
+  if (symbolizer) raw_syscall(SYS_readlink, "/proc/self/exe", symbolizer->executable, PATH_MAX - 1);
+  return symbolizer;
+}
+
+size_t symbolizer_lookup(uintptr_t pc, struct symbol symbols[SYMBOLIZER_MAX_INLINED]) {
+  struct segment segment;
+  symbols[0] = (struct symbol){0};
+  if (!prepare() || !modules_find_segment(pc, &segment)) return 1;
+  struct symbol base = {.module = *segment.path ? segment.path : symbolizer->executable,
+                        .offset = pc - segment.bias};
+  symbols[0] = base;
+  if (!options.symbolize || symbolizer->is_missing) return 1;
+  symbolizer->is_missing = !ask(base.module, base.offset);
+  if (symbolizer->is_missing) return 1;
+  size_t count = 0;
+  for (char *line = symbolizer->text; *line && *line != '\n' && count < SYMBOLIZER_MAX_INLINED;
+       count++) {
+    symbols[count] = base;
+    symbols[count].function = take_line(&line);
+    symbols[count].source = take_line(&line);
+  }
+  return max_size(count, 1);
+}
+
+bool symbolizer_is_missing(void) { return symbolizer && symbolizer->is_missing; }
+
+void symbolizer_stop(void) {
+  if (!symbolizer || symbolizer->pid <= 0) return;
+  raw_syscall(SYS_close, symbolizer->socket);
+  raw_syscall(SYS_kill, symbolizer->pid, SIGKILL);
+  raw_syscall(SYS_wait4, symbolizer->pid, NULL, 0, NULL);
+  symbolizer->pid = 0;
+}
