@@ -16,14 +16,14 @@ from .target import Target
 # A report is the last thing that a run prints.
 _KEPT_BYTES = 1 << 18
 
-# Under the engine a failed allocation is no error either. The user's own options come after these.
+# As under the engine, a failed allocation or a leak is no error. The user can override these.
 _DEFAULTS = "allocator_may_return_null=1:handle_abort=1:handle_sigill=1"
-_FORCED = "symbolize=1:abort_on_error=1:log_path=stderr:color=never"
-_SANITIZER_OPTIONS = {
-    "REZZAN_OPTIONS": ("handle_abort=1", "symbolize=1"),
-    "ASAN_OPTIONS": (f"{_DEFAULTS}:detect_leaks=0:detect_odr_violation=0", _FORCED),
-    "MSAN_OPTIONS": (_DEFAULTS, _FORCED),
+_DEFAULTS_BY_VARIABLE = {
+    "REZZAN_OPTIONS": _DEFAULTS,
+    "ASAN_OPTIONS": f"{_DEFAULTS}:detect_leaks=0:detect_odr_violation=0",
+    "MSAN_OPTIONS": _DEFAULTS,
 }
+_FORCED = "symbolize=1:abort_on_error=1:log_path=stderr"
 
 
 @dataclass(frozen=True)
@@ -34,8 +34,8 @@ class Outcome:
 
 def _environment(target: Target) -> dict[str, str]:
     environment = os.environ | target.environment
-    for name, (defaults, forced) in _SANITIZER_OPTIONS.items():
-        environment[name] = ":".join(filter(None, [defaults, environment.get(name), forced]))
+    for name, defaults in _DEFAULTS_BY_VARIABLE.items():
+        environment[name] = ":".join(filter(None, [defaults, environment.get(name), _FORCED]))
     return environment
 
 
