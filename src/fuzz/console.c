@@ -15,12 +15,16 @@
 #define PLAIN_TEXT "\017\033[0m"
 #define ERASE_TOP_ROW "\033[H\033[2K"
 
+enum { SCREEN_ROWS = 25 };
+
 static char latest[1024];
 static bool is_on_screen;
 
 static void draw_top_row(void) {
   struct winsize size = {0};
   ioctl(STDOUT_FILENO, TIOCGWINSZ, &size);
+  // In a lower window the screen scrolls, and no row is free.
+  if (size.ws_row && size.ws_row < SCREEN_ROWS) return;
   int width = size.ws_col ? size.ws_col - 1 : 79;
   // Cut between characters, not inside one.
   while (width > 0 && width < (int)sizeof latest && (latest[width] & 0xc0) == 0x80) width--;

@@ -11,7 +11,7 @@
 #include "common/settings.h"
 #include "fuzz/campaign.h"
 #include "fuzz/engine_environment.h"
-#include "fuzz/exit_hook.h"
+#include "fuzz/engine_hook.h"
 #include "fuzz/options.h"
 #include "fuzz/supervisor.h"
 
@@ -49,16 +49,16 @@ static void set_number(const char *variable, int number) {
 
 static void start_profile_mode(const struct options *options) {
   struct library runtime = open_library("librewind.so");
-  struct library exit_hook = open_library("libexit-hook.so");
+  struct library engine_hook = open_library("libengine-hook.so");
   struct campaign campaign = campaign_prepare(options);
   pid_t supervisor = supervisor_start(&campaign);
 
   // The engine gives the target AFL_PRELOAD if there is one, and its own LD_PRELOAD otherwise.
   const char *own = getenv("LD_PRELOAD"), *targets = engine_setting("AFL_PRELOAD");
   preload("AFL_PRELOAD", runtime, supervisor, targets ? targets : own);
-  preload("LD_PRELOAD", exit_hook, supervisor, own);
+  preload("LD_PRELOAD", engine_hook, supervisor, own);
   set_number(CONTROL_ENV, campaign.control_id);
-  set_number(EXIT_HOOK_ENV, supervisor);
+  set_number(ENGINE_HOOK_ENV, supervisor);
 }
 
 static void refuse_bad_options(const struct options *options) {
@@ -97,7 +97,7 @@ int main(int argc, char **argv) {
   char *engine = engine_find("afl-fuzz");
   char **arguments = options.engine_arguments.items;
   // The engine looks for its companions, such as afl-qemu-trace, beside a name with a slash, and
-  // the exit hook knows it by its name.
+  // the engine hook knows it by its name.
   if (!equals(arguments[0], "afl-fuzz")) arguments[0] = engine;
 
   if (options.wants_help) return print_help(engine, arguments);

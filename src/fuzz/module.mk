@@ -1,8 +1,8 @@
 # afl-fuzz with its supervisor, and the library that it preloads into the engine.
-FUZZ_HOOK_OBJECT := $(call objects,src/fuzz/exit_hook.c)
+FUZZ_HOOK_OBJECT := $(call objects,src/fuzz/engine_hook.c)
 FUZZ_OBJECTS := $(filter-out $(FUZZ_HOOK_OBJECT),$(call objects,$(wildcard src/fuzz/*.c)))
 FUZZ_GENERATED := $(OBJ)/src/fuzz
-OUTPUTS += $(BIN)/afl-fuzz $(LIB)/libexit-hook.so
+OUTPUTS += $(BIN)/afl-fuzz $(LIB)/libengine-hook.so
 
 $(FUZZ_OBJECTS): EXTRA_FLAGS := -Isrc -I$(FUZZ_GENERATED)
 $(FUZZ_HOOK_OBJECT): EXTRA_FLAGS := -Isrc -fPIC
@@ -17,6 +17,6 @@ $(BIN)/afl-fuzz: $(FUZZ_OBJECTS) $(COMMON_OBJECTS)
 	@mkdir -p $(@D)
 	$(CC) $(LDFLAGS) $^ -o $@
 
-$(LIB)/libexit-hook.so: $(FUZZ_HOOK_OBJECT)
+$(LIB)/libengine-hook.so: $(FUZZ_HOOK_OBJECT)
 	@mkdir -p $(@D)
 	$(CC) $(LDFLAGS) -shared $^ -o $@

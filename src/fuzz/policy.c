@@ -239,13 +239,18 @@ struct policy policy_create(struct policy_settings settings) {
                          .recheck_ms = FIRST_RECHECK_MS};
 }
 
+static enum policy_reason why_not_serving(enum control_attachment attachment) {
+  if (attachment == CONTROL_REFUSED) return REASON_REFUSED;
+  return attachment == CONTROL_ABSENT ? REASON_ABSENT : REASON_NEVER_SERVED;
+}
+
 void policy_step(struct policy *policy, const struct measurements *now) {
+  // Until the dry run has ended, what is running may be only a launcher of the real target.
+  bool is_settled = now->has_dry_run_ended || policy->last.attachment == CONTROL_SERVING;
   if (now->attachment == CONTROL_SERVING)
     step_serving(policy, now);
-  else if (now->attachment == CONTROL_REFUSED)
-    fall_back(policy, now, REASON_REFUSED);
-  else if (now->has_dry_run_ended)
-    fall_back(policy, now, now->attachment == CONTROL_ABSENT ? REASON_ABSENT : REASON_NEVER_SERVED);
+  else if (is_settled)
+    fall_back(policy, now, why_not_serving(now->attachment));
   policy->last = *now;
 }
 

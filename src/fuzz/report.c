@@ -66,7 +66,7 @@ static const char *const FIXED_REASONS[] = {
         "audits keep finding that rewound runs differ from plain forks, even without the VFS",
     [REASON_KEEPS_FALLING] = "stability keeps falling under rewinding, even without the VFS",
     [REASON_ABSENT] =
-        "the target did not load our runtime: it is statically linked, set-user-ID or 32-bit",
+        "no fork server loaded our runtime: is the target statically linked, or 32-bit?",
     [REASON_NEVER_SERVED] = "the target has no fork server that the rewind runtime can take over",
 };
 

@@ -9,7 +9,7 @@
 #include "fuzz/audit_feed.h"
 #include "fuzz/clock.h"
 #include "fuzz/console.h"
-#include "fuzz/exit_hook.h"
+#include "fuzz/engine_hook.h"
 #include "fuzz/output.h"
 #include "fuzz/printable.h"
 #include "fuzz/profile.h"
@@ -43,7 +43,8 @@ static bool has_dry_run_ended(const struct supervisor *self) { return self->engi
 // statistics. Until then the folder may be another instance's, or hold work that must be kept.
 static bool owns_folder(const struct supervisor *self) {
   const struct control_status *status = &self->campaign->control->servers[CONTROL_MAIN].status;
-  return status->attachment >= CONTROL_SERVING || has_dry_run_ended(self);
+  return status->attachment == CONTROL_SERVING || has_dry_run_ended(self) ||
+         self->report.event_count > 0;
 }
 
 static void read_engine_stats(struct supervisor *self) {
@@ -166,7 +167,7 @@ static bool wait_for_tick(const struct supervisor *self) {
   long tick_ms = self->policy.mode == CONTROL_PROFILING ? PROFILING_TICK_MS : STEADY_TICK_MS;
   sigset_t signals;
   sigemptyset(&signals);
-  sigaddset(&signals, EXIT_HOOK_SIGNAL);
+  sigaddset(&signals, ENGINE_HOOK_SIGNAL);
   siginfo_t sender;
   pid_t engine = self->campaign->engine_pid;
   if (getppid() != engine) return false;
@@ -204,7 +205,7 @@ pid_t supervisor_start(const struct campaign *campaign) {
   if (pid == 0) {
     setpgid(0, 0);
     prctl(PR_SET_NAME, "afl-supervisor");
-    prctl(PR_SET_PDEATHSIG, EXIT_HOOK_SIGNAL);
+    prctl(PR_SET_PDEATHSIG, ENGINE_HOOK_SIGNAL);
     supervise(campaign);
     _exit(0);
   }

@@ -3,14 +3,11 @@
 import functools
 import json
 import sys
-from pathlib import Path
 
 import pytest
 
-from fuzz.live import LiveCampaign
+from fuzz.live import TARGETS, LiveCampaign
 from support import BIN, build, run
-
-TARGETS = Path(__file__).parent / "targets"
 
 FAKE_ENGINE = f"""#!{sys.executable} -IS
 import json, os, sys

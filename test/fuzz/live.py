@@ -8,6 +8,8 @@ from pathlib import Path
 
 from support import BIN, Campaign, environment, write_seeds
 
+TARGETS = Path(__file__).parent / "targets"
+
 
 def wait_until(condition, explain=str, seconds=90):
     deadline = time.monotonic() + seconds

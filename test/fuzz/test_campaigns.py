@@ -83,6 +83,14 @@ def test_custom_mutator(start, target, library, tmp_path):
     assert campaign.rewind_and_stop().ours["crashes_confirmed"] != "0"
 
 
+def test_crash_command_does_not_disturb_the_campaign(start, target, tmp_path):
+    (tmp_path / "words").write_text('word="CRASH"\n')
+    program = target("parser")
+    campaign = start([program, "@@"], "-x", "words", "-I", f"{program} words && touch replayed #")
+    campaign.wait_until((tmp_path / "replayed").exists)
+    campaign.rewind_and_stop()
+
+
 def test_crash_exploration(start, target, tmp_path):
     write_seeds(tmp_path / "crashes", [b"CRASH here"])
     campaign = start([target("parser"), "@@"], "-C", seeds="crashes")
@@ -112,7 +120,7 @@ def test_two_instances_sync(start, target, tmp_path):
 
 def test_tree_works_where_the_loader_cannot_name_it(start, target, tmp_path):
     tree = tmp_path / "a b:$LIB ünï"
-    for name in ("bin/afl-fuzz", "lib/afl-rewind/librewind.so", "lib/afl-rewind/libexit-hook.so"):
+    for name in ("bin/afl-fuzz", "lib/afl-rewind/librewind.so", "lib/afl-rewind/libengine-hook.so"):
         (tree / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(BUILD / name, tree / name)
     campaign = start([target("parser"), "@@"], fuzzer=tree / "bin/afl-fuzz").rewind_and_stop()

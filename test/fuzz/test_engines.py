@@ -1,9 +1,10 @@
-"""Campaigns on later releases of the engine's afl-fuzz, with targets built by the installed one."""
+"""Campaigns on later releases of the engine's afl-fuzz."""
 
 import pytest
 
 from fuzz.engines import engine_folder
-from fuzz.live import processes_in, segments_of, wait_until
+from fuzz.live import TARGETS, processes_in, segments_of, wait_until
+from support import run
 
 pytestmark = pytest.mark.long
 
@@ -11,14 +12,19 @@ VERSIONS = {"trixie": "++4.21c", "sid": "++5."}
 
 
 @pytest.fixture(params=VERSIONS)
-def later(request, start):
+def suite(request):
+    return request.param
+
+
+@pytest.fixture
+def later(suite, start):
     """Like `start`, with a later engine."""
 
     def start_later(*arguments, env=None, **keywords):
-        settings = {"AFL_REWIND_ENGINE": str(engine_folder(request.param))} | (env or {})
+        settings = {"AFL_REWIND_ENGINE": str(engine_folder(suite))} | (env or {})
         campaign = start(*arguments, env=settings, **keywords)
         campaign.wait_until(lambda: "afl_version" in campaign.engine)
-        assert campaign.engine["afl_version"].startswith(VERSIONS[request.param])
+        assert campaign.engine["afl_version"].startswith(VERSIONS[suite])
         return campaign
 
     return start_later
@@ -46,6 +52,31 @@ def test_rewinds_and_finds_only_the_real_crash(later, target, tmp_path, options,
 
 def test_rewinds_a_persistent_harness(later, target):
     later([target("harness", "-DLEAK")]).rewind_and_stop()
+
+
+@pytest.mark.parametrize("name", ["parser", "harness"])
+def test_rewinds_targets_with_the_engines_own_runtime(later, suite, tmp_path, name):
+    """That release's compiler needs a later LLVM, so clang's own coverage stands in for it."""
+    runtime = engine_folder(suite) / "root/usr/lib/afl"
+    coverage = [
+        "-w",
+        "-DLEAK",
+        "-D__AFL_LOOP=__afl_persistent_loop",
+        "-fsanitize-coverage=trace-pc-guard",
+    ]
+    run(["clang-14", "-c", *coverage, TARGETS / f"{name}.c", "-o", tmp_path / "target.o"])
+    parts = [tmp_path / "target.o", runtime / "afl-compiler-rt.o", TARGETS / "later_runtime.c"]
+    run(
+        [
+            "clang-14",
+            *parts,
+            f"-Wl,--dynamic-list={runtime}/dynamic_list.txt",
+            "-o",
+            tmp_path / name,
+        ]
+    )
+    settings = {"AFL_PERSISTENT": "1"} if name == "harness" else {}
+    later([tmp_path / name], env=settings).rewind_and_stop()
 
 
 def test_static_target_forks(later, target):

@@ -12,6 +12,18 @@ def test_static_target_forks_and_says_why(start, target):
     assert campaign.ours["runs_forked"] == campaign.engine["execs_done"]
 
 
+def test_refusal_of_the_runtime_is_passed_on(start, target):
+    campaign = start([target("parser", AFL_USE_LSAN="1"), "@@"]).wait_for(mode="fork").stop()
+    assert "LSan" in campaign.ours["mode_reason"]
+    assert campaign.ours["mode_reason"] in campaign.output
+
+
+def test_target_without_a_fork_server_forks(start, target):
+    campaign = start([target("parser"), "@@"], env={"AFL_NO_FORKSRV": "1"})
+    assert "no fork server" in campaign.wait_for(mode="fork").stop().ours["mode_reason"]
+    assert not campaign.inputs("crashes")
+
+
 def test_target_that_always_bails_forks(start, target):
     campaign = start([target("forker")]).wait_for(mode="fork", runs_forked=1).stop()
     assert "nearly every input" in campaign.ours["mode_reason"]
@@ -83,7 +95,7 @@ def test_random_target_survives_the_engines_figures(start, target):
 @pytest.mark.long
 def test_fall_of_stability_starts_a_new_profile(start, target, library, tmp_path):
     settings = {"AFL_CUSTOM_MUTATOR_LIBRARY": str(library("scrambler"))}
-    campaign = start([target("gated")], "-G", 30, env=settings).wait_for(mode="rewind")
+    campaign = start([target("gated")], env=settings).wait_for(mode="rewind")
     (tmp_path / "now").touch()
     campaign.wait_for(mode="rewind", reprofiles="1", seconds=200).stop()
     assert "mode profiling: stability fell below 95%" in campaign.output

@@ -4,7 +4,7 @@
 #include <sys/random.h>
 #include <unistd.h>
 
-static char noise[40];
+static char noise[40] = "scramble";
 
 void *afl_custom_init(void *engine, unsigned seed) { return noise; }
 
@@ -14,5 +14,5 @@ size_t afl_custom_post_process(void *state, char *input, size_t bytes, char **ou
   *output = input;
   if (access("now", F_OK) != 0) return bytes;
   *output = noise;
-  return getrandom(noise, sizeof noise, 0);
+  return 8 + getrandom(noise + 8, sizeof noise - 8, 0);
 }

@@ -111,6 +111,12 @@ static void profiling_starts_with_the_first_run(void) {
   assert(is_rewinding());
 }
 
+static void a_launcher_that_refuses_is_waited_out(void) {
+  now.attachment = CONTROL_REFUSED;
+  start();
+  assert(is(CONTROL_PROFILING, REASON_STARTING));
+}
+
 static void many_bails_are_no_reason_to_fork(void) {
   target.bails_per_tick = RUNS_PER_TICK * 8 / 10;
   profile();
@@ -293,6 +299,7 @@ int main(int argc, char **argv) {
   SCENARIO(profiling_ends_when_the_profile_stops_growing);
   SCENARIO(profiling_ends_after_five_seconds_of_growth);
   SCENARIO(profiling_starts_with_the_first_run);
+  SCENARIO(a_launcher_that_refuses_is_waited_out);
   SCENARIO(many_bails_are_no_reason_to_fork);
   SCENARIO(forks_while_everything_bails);
   SCENARIO(only_lasting_bails_end_rewinding);

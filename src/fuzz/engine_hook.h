@@ -5,7 +5,7 @@
 
 // Holds the supervisor's pid. The library takes it and its own LD_PRELOAD entry, which must be the
 // first, out of the engine's environment.
-#define EXIT_HOOK_ENV "__REWIND_SUPERVISOR"
+#define ENGINE_HOOK_ENV "__REWIND_SUPERVISOR"
 
 // Tells the supervisor that the engine is ending. The kernel sends it too if the engine is killed.
-#define EXIT_HOOK_SIGNAL SIGRTMIN
+#define ENGINE_HOOK_SIGNAL SIGRTMIN
