@@ -12,6 +12,7 @@ $(REZZAN_OBJECTS) $(REZZAN_LIBRARY_OBJECT): EXTRA_FLAGS = $(RUNTIME_FLAGS) \
 $(call objects,$(REZZAN_DIR)/suspect.c $(REZZAN_DIR)/memory.c): EXTRA_FLAGS += -mgeneral-regs-only
 $(call objects,$(REZZAN_DIR)/symbolizer.c): \
   EXTRA_FLAGS += -DLLVM_BIN_FOLDER='"$(shell $(LLVM_CONFIG) --bindir)"'
+include $(REZZAN_DIR)/intercept/flags.mk
 
 # Hidden symbols become local, so that they cannot clash with the program's.
 $(LIB)/rezzan-rt.o: $(REZZAN_OBJECTS) $(call objects,instrumentation/base/text.c) \
