@@ -26,7 +26,9 @@ enum outcome {
   OUTCOME_BAILED,     // The run was dropped.
   OUTCOME_UNSTARTED,  // The engine has a pid word for a request that has been read but not run.
   OUTCOME_REFUSED,    // No snapshot can be taken, for `refusal`.
-  OUTCOME_TIMED_OUT,  // Concluded by the server.
+  // The server concludes these two.
+  OUTCOME_RELEASED,  // The worker left the gate, and ended with `status` as a plain process.
+  OUTCOME_TIMED_OUT,
 };
 
 // Where a worker takes its snapshot, from best to safest.

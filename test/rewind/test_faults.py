@@ -1,4 +1,4 @@
-"""Whatever a run or a stranger does to our processes, the engine gets one right answer per request."""
+"""Whatever a run or a stranger does to our processes, each request gets one right answer."""
 
 import os
 import random

@@ -25,12 +25,12 @@ enum trait {
 
 // clang-format off
 #define LOOKS(name) [SYS_##name] = KNOWN
-#define LOOKS_AT_FD(name) [SYS_##name] = KNOWN | TAKES_FD
-#define CREATES(name) [SYS_##name] = KNOWN | CREATES_FD
-#define CREATES_FROM_FD(name) [SYS_##name] = KNOWN | TAKES_FD | CREATES_FD
-#define MOVES(name) [SYS_##name] = KNOWN | TAKES_FD | MOVES_DATA
-#define CHANGES(name) [SYS_##name] = KNOWN | CHANGES_OUTSIDE
-#define CHANGES_BY_FD(name) [SYS_##name] = KNOWN | TAKES_FD | CHANGES_OUTSIDE
+#define LOOKS_AT_FD(name) [SYS_##name] = (KNOWN | TAKES_FD)
+#define CREATES(name) [SYS_##name] = (KNOWN | CREATES_FD)
+#define CREATES_FROM_FD(name) [SYS_##name] = (KNOWN | TAKES_FD | CREATES_FD)
+#define MOVES(name) [SYS_##name] = (KNOWN | TAKES_FD | MOVES_DATA)
+#define CHANGES(name) [SYS_##name] = (KNOWN | CHANGES_OUTSIDE)
+#define CHANGES_BY_FD(name) [SYS_##name] = (KNOWN | TAKES_FD | CHANGES_OUTSIDE)
 
 static const uint8_t traits[CONTROL_SYSCALLS] = {
   LOOKS(stat), LOOKS(lstat), LOOKS(access), LOOKS(readlink), LOOKS(getcwd), LOOKS(statfs),

@@ -90,7 +90,8 @@ static const struct call_rule rules[CONTROL_SYSCALLS] = {
     IN_RUN(timer_delete, timers_use, UNDONE),
 
     IN_RUN(clock_gettime, usage_clock_gettime, PASSED),
-    IN_RUN(getrusage, usage_getrusage, PASSED),
+    // Unlike the clocks, this is read to measure and not to seed, and runs count on from it.
+    ALWAYS(getrusage, usage_getrusage, PASSED),
     IN_RUN(times, usage_times, PASSED),
     CONSTANT(clock_getres),
     VARYING(gettimeofday),

@@ -8,17 +8,23 @@
 #include "base/syscall.h"
 #include "rewind/os.h"
 #include "rewind/worker/gate.h"
+#include "rewind/worker/worker.h"
 #include "vfs/host.h"
 
-enum { NS_PER_US = 1000, US_PER_SECOND = 1000000, US_PER_TICK = 10000 };
+enum { NS_PER_US = 1000, US_PER_SECOND = 1000000, US_PER_TICK = 10000, KIB_PER_PAGE = 4 };
 
-static struct rusage base;
-static long first_peak_kib;
+// What the worker had used at the snapshot, and when the current run began.
+static struct rusage at_snapshot, at_start;
 
-void usage_restart(const struct rusage *so_far) {
-  base = *so_far;
-  if (!first_peak_kib) first_peak_kib = base.ru_maxrss;
+void usage_checkpoint(void) {
+  raw_syscall(SYS_getrusage, RUSAGE_THREAD, &at_snapshot);
+  at_start = at_snapshot;
 }
+
+void usage_restart(const struct rusage *so_far) { at_start = *so_far; }
+
+#define OF_EARLIER_RUNS(field) (at_start.field - at_snapshot.field)
+#define TIME_OF_EARLIER_RUNS(field) (microseconds(at_start.field) - microseconds(at_snapshot.field))
 
 // Negative ids name the CPU clock of a process or thread.
 bool usage_is_cpu_clock(int clock) {
@@ -27,32 +33,34 @@ bool usage_is_cpu_clock(int clock) {
 
 static long microseconds(struct timeval time) { return time.tv_sec * US_PER_SECOND + time.tv_usec; }
 
-static struct timeval since(struct timeval now, struct timeval then) {
-  long passed = microseconds(now) - microseconds(then);
-  if (passed < 0) passed = 0;
-  return (struct timeval){passed / US_PER_SECOND, passed % US_PER_SECOND};
+static struct timeval less(struct timeval time, long excess_us) {
+  long left = microseconds(time) - excess_us;
+  if (left < 0) left = 0;
+  return (struct timeval){left / US_PER_SECOND, left % US_PER_SECOND};
 }
 
 static struct rusage run_usage(void) {
   struct rusage usage = {0};
   raw_syscall(SYS_getrusage, RUSAGE_SELF, &usage);
-  usage.ru_utime = since(usage.ru_utime, base.ru_utime);
-  usage.ru_stime = since(usage.ru_stime, base.ru_stime);
-  usage.ru_minflt -= base.ru_minflt;
-  usage.ru_majflt -= base.ru_majflt;
-  usage.ru_inblock -= base.ru_inblock;
-  usage.ru_oublock -= base.ru_oublock;
-  usage.ru_nvcsw -= base.ru_nvcsw;
-  usage.ru_nivcsw -= base.ru_nivcsw;
   // The kernel's peak may be an earlier run's.
-  long peak_kib = first_peak_kib + usage.ru_minflt * (long)(PAGE_BYTES / 1024);
-  if (first_peak_kib && peak_kib < usage.ru_maxrss) usage.ru_maxrss = peak_kib;
+  long new_pages = usage.ru_minflt - at_start.ru_minflt;
+  usage.ru_maxrss =
+      (long)min_size(usage.ru_maxrss, at_snapshot.ru_maxrss + new_pages * KIB_PER_PAGE);
+  usage.ru_utime = less(usage.ru_utime, TIME_OF_EARLIER_RUNS(ru_utime));
+  usage.ru_stime = less(usage.ru_stime, TIME_OF_EARLIER_RUNS(ru_stime));
+  usage.ru_minflt -= OF_EARLIER_RUNS(ru_minflt);
+  usage.ru_majflt -= OF_EARLIER_RUNS(ru_majflt);
+  usage.ru_inblock -= OF_EARLIER_RUNS(ru_inblock);
+  usage.ru_oublock -= OF_EARLIER_RUNS(ru_oublock);
+  usage.ru_nvcsw -= OF_EARLIER_RUNS(ru_nvcsw);
+  usage.ru_nivcsw -= OF_EARLIER_RUNS(ru_nivcsw);
   return usage;
 }
 
 long usage_getrusage(const struct call *call) {
   int who = (int)call->arg[0];
-  if (who != RUSAGE_SELF && who != RUSAGE_THREAD) return gate_pass(call);
+  if (!worker_has_snapshot() || (who != RUSAGE_SELF && who != RUSAGE_THREAD))
+    return gate_pass(call);
   struct rusage usage = run_usage();
   return host_copy((void *)call->arg[1], &usage, sizeof usage) ? -EFAULT : 0;
 }
@@ -71,7 +79,7 @@ long usage_clock_gettime(const struct call *call) {
   long result = raw_syscall(SYS_clock_gettime, call->arg[0], &time);
   if (result < 0) return result;
   uint64_t now = time.tv_sec * NS_PER_SECOND + time.tv_nsec;
-  uint64_t then = (microseconds(base.ru_utime) + microseconds(base.ru_stime)) * NS_PER_US;
+  uint64_t then = (TIME_OF_EARLIER_RUNS(ru_utime) + TIME_OF_EARLIER_RUNS(ru_stime)) * NS_PER_US;
   uint64_t passed = now - min_size(now, then);
   time = (struct timespec){(time_t)(passed / NS_PER_SECOND), (long)(passed % NS_PER_SECOND)};
   return host_copy((void *)call->arg[1], &time, sizeof time) ? -EFAULT : 0;

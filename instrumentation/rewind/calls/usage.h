@@ -1,10 +1,12 @@
-// CPU time and other usage. A fresh process counts from zero, so each run does too.
+// CPU time and other usage. Each run counts on from the snapshot, as if no other had come between.
 #pragma once
 
 #include <stdbool.h>
 #include <sys/resource.h>
 
 #include "base/call.h"
+
+void usage_checkpoint(void);
 
 // `so_far` is what the worker has used up to the end of a run.
 void usage_restart(const struct rusage *so_far);

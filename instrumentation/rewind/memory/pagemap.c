@@ -19,7 +19,7 @@ static bool passes(uint64_t entry, enum page_filter filter) {
 }
 
 bool pagemap_visit(struct range range, enum page_filter filter, bool (*visit)(uintptr_t address)) {
-  uint64_t entries[2048];
+  static uint64_t entries[2048];
   while (!range_is_empty(range)) {
     size_t count = min_size(range_bytes(range) / PAGE_BYTES, COUNT_OF(entries));
     size_t bytes = count * sizeof *entries, offset = range.start / PAGE_BYTES * sizeof *entries;

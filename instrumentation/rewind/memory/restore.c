@@ -9,7 +9,9 @@ enum { BLOCK_BYTES = 256 };
 // Defines copy_NAME and zeros_NAME for one width of vector.
 #define DEFINE_ROUTINES(name, features, vector, is_zero)                                        \
   __attribute__((always_inline, target(features))) static inline bool restore_##name(           \
-      vector *page, const vector *pristine, bool to_zeros) {                                    \
+      void *memory, const void *copy, bool to_zeros) {                                          \
+    __typeof__(vector) *page = memory;                                                          \
+    const vector *pristine = copy;                                                              \
     enum { STEP = BLOCK_BYTES / sizeof(vector) };                                               \
     const vector zero = {0};                                                                    \
     bool changed = false;                                                                       \

@@ -38,6 +38,12 @@ int loop_answer(void) {
   bool has_history = advance();
   engine_send(child.pid);
   int status = child_wait(&child, true);
+  // The edges of a harness's lazy set-up would make every first iteration look unstable.
+  if (!has_history && WIFSTOPPED(status)) {
+    engine_clear_coverage();
+    has_history = advance();
+    status = child_wait(&child, true);
+  }
   campaign_count(&campaign.status->forked, os_now_ns() - start);
   bool may_be_timeout = WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL;
   if (has_history && engine_calls_it_a_crash(status) && !may_be_timeout)

@@ -67,8 +67,8 @@ static struct report take_report(void) {
 static struct report report_death(void) {
   bool has_stopped = child_state(&worker) == CHILD_STOPPED;
   int status = child_kill(&worker);
-  bool is_answer = shared->has_left_gate || WIFSIGNALED(status);
-  return (struct report){is_answer ? OUTCOME_FINISHED : OUTCOME_BAILED, has_stopped ? 0 : status};
+  if (shared->has_left_gate) return (struct report){OUTCOME_RELEASED, has_stopped ? 0 : status};
+  return (struct report){WIFSIGNALED(status) ? OUTCOME_FINISHED : OUTCOME_BAILED, status};
 }
 
 static struct report await_task(enum task task, uint64_t deadline_ns) {

@@ -47,12 +47,12 @@ static enum control_mode current_mode(void) {
 static int answer_by_rewinding(void) {
   engine_send(sentinel_pid());
   struct report report = orders_serve();
+  bool has_ended = report.outcome == OUTCOME_FINISHED || report.outcome == OUTCOME_RELEASED;
+  if (has_ended && engine_calls_it_a_crash(report.status))
+    return crashes_confirm(plain_rerun(WATCH_SENTINEL));
   switch (report.outcome) {
-    case OUTCOME_FINISHED:
-      if (engine_calls_it_a_crash(report.status))
-        return crashes_confirm(plain_rerun(WATCH_SENTINEL));
-      campaign.observations->runs_rewound++;
-      return report.status;
+    case OUTCOME_FINISHED: campaign.observations->runs_rewound++; return report.status;
+    case OUTCOME_RELEASED: campaign.status->forked.runs++; return report.status;
     case OUTCOME_TIMED_OUT: return PLAIN_TIMED_OUT_STATUS;
     case OUTCOME_UNSTARTED:
       input_accept();

@@ -16,7 +16,7 @@ static int first, highest_open;
 bool private_fds_visit_all(void (*visit)(int fd)) {
   long folder = raw_syscall(SYS_open, "/proc/self/fd", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
   if (folder < 0) return false;
-  _Alignas(struct dirent64) char block[PAGE_BYTES];
+  _Alignas(struct dirent64) char block[PAGE_BYTES] = "";
   for (long got; (got = raw_syscall(SYS_getdents64, folder, block, sizeof block)) > 0;) {
     for (long at = 0; at < got; at += ((struct dirent64 *)(block + at))->d_reclen) {
       const char *name = ((struct dirent64 *)(block + at))->d_name;

@@ -114,6 +114,7 @@ void worker_take_snapshot(void) {
   if (worker.uses_vfs) vfs_checkpoint();
   signals_checkpoint();
   require(snapshot_take());
+  usage_checkpoint();
   worker.has_snapshot = true;
   handoff_report(OUTCOME_FINISHED, 0, false);
   obey();

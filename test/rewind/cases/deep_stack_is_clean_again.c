@@ -6,6 +6,7 @@ enum { DEPTH = 3 << 20 };
 __attribute__((noinline, no_sanitize("address"))) static void dig(int mark) {
   volatile char room[DEPTH];
   __asm__ volatile("" : : "r"(room) : "memory");
+  // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): what is under test
   CHECK(room[64] == 0 && room[DEPTH / 2] == 0);
   room[64] = room[DEPTH / 2] = mark;
 }

@@ -16,7 +16,7 @@ int main(int argc, char **argv) {
   if (c > 127) return 2;
   CHECK(getopt_long(argc, argv, "abcx:", NULL, NULL) == 'c');
   CHECK(getopt_long(argc, argv, "abcx:", NULL, NULL) == 'x');
-  CHECK(strcmp(optarg, "7") == 0);
+  CHECK(optarg && strcmp(optarg, "7") == 0);
   CHECK(getopt_long(argc, argv, "abcx:", NULL, NULL) == -1);
   CHECK(optind == 4 && argv[optind] == path);
   return 0;

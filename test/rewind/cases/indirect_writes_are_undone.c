@@ -11,7 +11,7 @@ static int compare(const void *a, const void *b) { return *(const int *)a - *(co
 
 int main(int argc, char **argv) {
   CHECK(strcmp(targets[0], "untitled") == 0);
-  CHECK(strcmp(targets[1], "untitled") == 0);
+  CHECK(targets[1] && strcmp(targets[1], "untitled") == 0);
   CHECK(order[0] == 3 && order[3] == 0);
   int c = first_byte(argv[1]);
   if (c == 0xa7)

@@ -19,7 +19,8 @@ static void tick(int number) {
 int main(int argc, char **argv) {
   int c = first_byte(argv[1]), fd = open(argv[1], O_RDONLY);
   second_fd = open(argv[1], O_RDONLY);
-  CHECK(signal(SIGALRM, tick) == SIG_DFL);
+  struct sigaction old, action = {.sa_handler = tick, .sa_flags = SA_RESTART};
+  CHECK(sigaction(SIGALRM, &action, &old) == 0 && old.sa_handler == SIG_DFL);
   struct itimerval often = {{0, 60}, {0, 60}};
   CHECK(setitimer(ITIMER_REAL, &often, NULL) == 0);
   for (off_t at = 0; ticks < 100; at++) {

@@ -42,7 +42,9 @@ __attribute__((constructor(200))) static void set_up(void) {
     forbid(SYS_prctl, PR_SET_SYSCALL_USER_DISPATCH, PR_SET_SYSCALL_USER_DISPATCH + 1);
   if (!strcmp(obstacle, "pagemap")) forbid(SYS_pread64, 200, 1 << 20);
   if (!strcmp(obstacle, "thread")) pthread_create(&thread, NULL, idle, NULL);
-  if (!strcmp(obstacle, "vast")) mmap(NULL, 1UL << 35, PROT_READ | PROT_WRITE, anonymous, -1, 0);
+  if (!strcmp(obstacle, "vast") &&
+      mmap(NULL, 1UL << 35, PROT_READ | PROT_WRITE, anonymous, -1, 0) == MAP_FAILED)
+    abort();
 }
 
 int main(int argc, char **argv) {
