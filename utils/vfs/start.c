@@ -77,8 +77,8 @@ static struct file *adopt_file(int fd, int flags) {
   struct stat st = {0};
   char path[PATH_MAX];
   kernel(SYS_fstat, fd, &st);
-  // Looking a log file up would make the checkpoint depend on it.
   bool is_log = S_ISREG(st.st_mode) && (flags & O_ACCMODE) != O_RDONLY;
+  if (is_log) disk_exclude(&st);
   struct inode *inode = !is_log && real_path_of(fd, path) ? inode_at(path) : NULL;
   bool is_same = inode && inode->st.st_ino == st.st_ino && inode->st.st_dev == st.st_dev;
   const struct file_kind *kind = is_same ? virtual_kind(inode, flags) : NULL;

@@ -12,8 +12,9 @@
   CALL(ioctl) \
   /* transfer.c */ \
   CALL(read) CALL(write) CALL(pread64) CALL(pwrite64) CALL(readv) CALL(writev) CALL(preadv) \
-  CALL(pwritev) CALL(preadv2) CALL(pwritev2) CALL(lseek) CALL(sendfile) CALL(copy_file_range) \
-  CALL(getdents64) \
+  CALL(pwritev) CALL(preadv2) CALL(pwritev2) CALL(lseek) CALL(getdents64) \
+  /* copy.c */ \
+  CALL(sendfile) CALL(copy_file_range) CALL(splice) \
   /* storage.c */ \
   CALL(truncate) CALL(ftruncate) CALL(fallocate) CALL(fsync) CALL(fdatasync) CALL(syncfs) \
   CALL(sync) CALL(fadvise64) CALL(readahead) \

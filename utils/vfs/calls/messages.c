@@ -63,7 +63,10 @@ static struct passed_files *read_passed_files(const struct socket *socket,
   user_read(fds, (long)header->msg_control + sizeof control, count * sizeof *fds);
   struct passed_files *passed = run_allocate(sizeof *passed);
   passed->count = count;
-  for (size_t i = 0; i < count; i++) passed->files[i] = file_or_path_at(fds[i]);
+  for (size_t i = 0; i < count; i++) {
+    passed->files[i] = descriptor_find(fds[i]);
+    if (!passed->files[i]) bail("the run passes a closed descriptor");
+  }
   return passed;
 }
 
@@ -78,8 +81,6 @@ long sys_sendmsg(const struct call *c) {
     socket_read_address(&message.address, (long)header.msg_name,
                         (int)min_size(header.msg_namelen, sizeof message.address.storage));
   if (header.msg_controllen) message.passed = read_passed_files(socket, &header);
-  if (message.passed && socket->type == SOCK_STREAM && io.left > PAGE_BYTES / 2)
-    bail("descriptors go with data that the kernel may divide");
   return socket->protocol->send(socket, &message);
 }
 

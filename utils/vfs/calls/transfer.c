@@ -1,13 +1,9 @@
-// Reading, writing, seeking and copying.
+// Reading, writing and seeking.
 
 #include <unistd.h>
 
-#include "base/bytes.h"
 #include "calls/calls.h"
-#include "files/device.h"
 #include "files/folder.h"
-#include "files/pipe.h"
-#include "files/real.h"
 #include "files/regular.h"
 
 enum direction { READING, WRITING };
@@ -121,91 +117,4 @@ long sys_getdents64(const struct call *c) {
   struct file *file = file_at(c->arg[0]);
   if (!inode_is_folder(file_inode(file))) return -ENOTDIR;
   return folder_read_records(file, c->arg[1], (unsigned)c->arg[2]);
-}
-
-// One side of a copy: a file, and the target's pointer to a position or 0.
-struct copy_end {
-  struct file *file;
-  long pointer;
-  off_t position;
-};
-
-static struct copy_end copy_end(struct file *file, long pointer) {
-  struct copy_end end = {file, pointer, file->offset};
-  if (pointer) user_read(&end.position, pointer, sizeof end.position);
-  return end;
-}
-
-static void finish_end(const struct copy_end *end, size_t bytes) {
-  off_t position = end->position + (off_t)bytes;
-  if (end->pointer)
-    user_write(end->pointer, &position, sizeof position);
-  else if (end->file->kind == &regular_kind)
-    file_set_offset(end->file, position);
-}
-
-static size_t bytes_available(const struct copy_end *from, size_t wanted) {
-  off_t size = from->file->inode->st.st_size;
-  return from->position < size ? min_size(min_size(wanted, IO_MOST_BYTES), size - from->position)
-                               : 0;
-}
-
-static long copy(const struct copy_end *from, const struct copy_end *to, size_t bytes) {
-  require_run();
-  char block[4 * PAGE_BYTES];
-  for (size_t done = 0; done < bytes;) {
-    size_t step = min_size(bytes - done, sizeof block);
-    transfer_buffer(from->file, READING, (long)block, step, from->position + (off_t)done);
-    long wrote = transfer_buffer(to->file, WRITING, (long)block, step, to->position + (off_t)done);
-    if (wrote < 0 && !done) return wrote;
-    if (wrote != (long)step) bail("a copy between files stops short");
-    done += step;
-  }
-  finish_end(from, bytes);
-  finish_end(to, bytes);
-  return (long)bytes;
-}
-
-// Pages that are spliced into a pipe fill it in their own way, so it has to have room to spare.
-static void check_sendfile_target(const struct file *from, const struct file *to, size_t bytes) {
-  bool is_plain = to->kind == &regular_kind || to->kind == &null_kind || to->kind == &outside_kind;
-  if (to->kind == &pipe_kind ? !pipe_has_room(to, bytes + PAGE_BYTES)
-                             : !is_plain && !S_ISSOCK(to->inode->st.st_mode))
-    bail("sendfile has an unusual destination");
-  if (from->inode == to->inode) bail("sendfile copies a file to itself");
-}
-
-long sys_sendfile(const struct call *c) {
-  off_t position = 0;
-  if (c->arg[2]) user_read(&position, c->arg[2], sizeof position);
-  struct copy_end from = copy_end(file_at(c->arg[1]), c->arg[2]);
-  if (!from.file->can_read) return -EBADF;
-  if (from.file->kind != &regular_kind) bail("sendfile reads a special file");
-  if (from.position < 0 || c->arg[3] < 0 || (off_t)((size_t)from.position + c->arg[3]) < 0)
-    return -EINVAL;
-  struct copy_end to = copy_end(file_at(c->arg[0]), 0);
-  if (!to.file->can_write) return -EBADF;
-  size_t bytes = bytes_available(&from, c->arg[3]);
-  check_sendfile_target(from.file, to.file, bytes);
-  if (to.file->flags & O_APPEND && to.file->kind != &pipe_kind) return -EINVAL;
-  return copy(&from, &to, bytes);
-}
-
-long sys_copy_file_range(const struct call *c) {
-  struct file *source = file_at(c->arg[0]), *target = file_at(c->arg[2]);
-  struct copy_end from = copy_end(source, c->arg[1]), to = copy_end(target, c->arg[3]);
-  const struct inode *in = file_inode(source), *out = file_inode(target);
-  if ((unsigned)c->arg[5]) return -EINVAL;
-  if (inode_is_folder(in) || inode_is_folder(out)) return -EISDIR;
-  if (!inode_is_regular(in) || !inode_is_regular(out)) return -EINVAL;
-  if (!source->can_read || !target->can_write || target->flags & O_APPEND) return -EBADF;
-  if (in->mount != out->mount) bail("kernels differ on copy_file_range between file systems");
-  size_t wanted = c->arg[4];
-  if (from.position + wanted < (size_t)from.position || to.position + wanted < (size_t)to.position)
-    return -EOVERFLOW;
-  if (from.position < 0 || to.position < 0) bail("copy_file_range has a negative position");
-  off_t bytes = (off_t)bytes_available(&from, wanted);
-  if (in == out && to.position + bytes > from.position && to.position < from.position + bytes)
-    return -EINVAL;
-  return copy(&from, &to, bytes);
 }

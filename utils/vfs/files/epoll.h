@@ -20,7 +20,8 @@ long epoll_control(struct file *instance, int operation, int fd, struct file *ta
 // Writes up to `capacity` events to the target's array, and returns their number.
 long epoll_collect(struct file *instance, long events, int capacity, struct wait *wait);
 
-// Something happened to the inode that may have brought `events` about.
+// Something happened to the inode that may have brought `events` about. With EPOLLIN it concerns
+// readers, otherwise writers; EPOLL_WAKE_ALL concerns both.
 void epoll_wake(struct inode *inode, unsigned events);
 
 // The file is being closed for the last time.

@@ -10,6 +10,7 @@
 #include "files/real.h"
 #include "files/regular.h"
 #include "tree/disk.h"
+#include "tree/entry.h"
 #include "tree/mount.h"
 
 enum { KEPT_BACKING_BYTES = 1 << 20 };
@@ -17,7 +18,9 @@ enum { KEPT_BACKING_BYTES = 1 << 20 };
 // Two descriptors, because mprotect remembers whether the mapped one allowed writing.
 struct backing {
   int writable_fd, read_only_fd;
-  off_t largest_bytes;  // Since it was last emptied.
+  off_t largest_bytes;    // Since it was last emptied.
+  size_t written_bytes;   // In this run.
+  bool holds_only_input;  // So the next input can overwrite it, and keep its pages.
 };
 
 static struct backing backings[QUOTA_MAPPED_FILES];
@@ -56,7 +59,12 @@ static void store(struct backing *backing, const uint8_t *from, size_t bytes, of
 static void fill(struct backing *backing, const struct inode *inode) {
   const struct content *content = &inode->content;
   if (content->base_bytes > QUOTA_RUN_BYTES) bail("the run maps a large file for writing");
-  if (inode == &input_inode && !content->pages.root) {
+  bool is_input =
+      inode == &input_inode && !content->pages.root && content->base_bytes == inode->st.st_size;
+  if (!is_input || !backing->holds_only_input) empty(backing);
+  backing->holds_only_input = false;
+  backing->written_bytes = 0;
+  if (is_input) {
     store(backing, input_data, content->base_bytes, 0);
   } else {
     for (uint64_t i = 0; (i = regular_next_data(inode, i)) != PAGE_MAP_END; i++) {
@@ -67,6 +75,8 @@ static void fill(struct backing *backing, const struct inode *inode) {
     }
   }
   if (backing->largest_bytes != inode->st.st_size) set_size(backing, inode->st.st_size);
+  backing->largest_bytes = inode->st.st_size;
+  backing->holds_only_input = is_input;
 }
 
 static void move_to_backing(struct inode *inode) {
@@ -80,7 +90,6 @@ static void move_to_backing(struct inode *inode) {
     made_count++;
   }
   used_count++;
-  empty(backing);
   fill(backing, inode);
   inode_touch(inode);
   inode->content.backing = backing;
@@ -90,6 +99,11 @@ static bool is_as_on_disk(const struct inode *inode) {
   const struct content *content = &inode->content;
   return inode->disk && !content->backing && !content->pages.root &&
          content->base_bytes == inode->disk->bytes && inode->st.st_size == inode->disk->bytes;
+}
+
+// A mapping of the real file would not show what the run writes later.
+static bool is_likely_to_change(const struct inode *inode) {
+  return inode->name->uses >> CONTROL_FILE_WRITTEN & 1 && !inode->content.is_mapped_from_disk;
 }
 
 long mapping_descriptor(const struct call *call) {
@@ -107,26 +121,31 @@ long mapping_descriptor(const struct call *call) {
     if (protection & PROT_WRITE) return -EPERM;
     may_write = false;
   }
-  if (!may_write && is_as_on_disk(inode)) {
+  if (!may_write && is_as_on_disk(inode) && !is_likely_to_change(inode)) {
     int fd = disk_descriptor(inode->disk);
     inode_touch(inode);
     inode->content.is_mapped_from_disk = true;
     return fd;
   }
   if (!inode->content.backing) move_to_backing(inode);
-  return may_write ? inode->content.backing->writable_fd : inode->content.backing->read_only_fd;
+  struct backing *backing = inode->content.backing;
+  backing->holds_only_input &= !may_write;
+  return may_write ? backing->writable_fd : backing->read_only_fd;
 }
 
 long mapping_transfer(const struct inode *inode, long number, struct io *io) {
   struct backing *backing = inode->content.backing;
   if (number == SYS_pwrite64) {
-    if (io->position + io->left > QUOTA_RUN_BYTES) bail("a mapped file exceeds the quota");
+    backing->holds_only_input = false;
+    backing->written_bytes += io->left;
+    if (backing->written_bytes > QUOTA_RUN_BYTES) bail("writes to a mapped file exceed the quota");
     backing->largest_bytes = (off_t)max_size(backing->largest_bytes, io->position + io->left);
   }
   return real_transfer(number, backing->writable_fd, io);
 }
 
 void mapping_resize(const struct inode *inode, off_t bytes) {
+  inode->content.backing->holds_only_input = false;
   set_size(inode->content.backing, bytes);
 }
 

@@ -59,22 +59,37 @@ static long pipe_read(struct file *file, struct io *io) {
 // The kernel adds the odd part of a write to the last page, if all of that part fits.
 static size_t mergeable_bytes(const struct pipe *pipe, size_t bytes) {
   size_t odd = bytes % PAGE_BYTES;
-  return pipe->queue.count && pipe->queue.last->end + odd <= PAGE_BYTES ? odd : 0;
+  return pipe->queue.count && pipe->queue.last->end + odd <= pipe->queue.last->capacity ? odd : 0;
 }
 
-bool pipe_has_room(const struct file *file, size_t bytes) {
+static void require_reader(const struct pipe *pipe) {
+  if (pipe->readers) return;
+  host_raise(SIGPIPE);
+  fail(EPIPE);
+}
+
+void pipe_require_slot(struct file *file, bool may_block) {
   const struct pipe *pipe = file->inode->pipe;
-  return pipe->queue.count + round_up(bytes, PAGE_BYTES) / PAGE_BYTES <= pipe->slots;
+  require_reader(pipe);
+  if (pipe->queue.count >= pipe->slots)
+    fail(may_block ? (int)-file_would_block(file, "splicing to a full pipe") : EAGAIN);
+}
+
+bool pipe_add_piece(struct file *file, const char *data, size_t bytes) {
+  struct pipe *pipe = file->inode->pipe;
+  if (pipe->queue.count >= pipe->slots) return false;
+  struct io io;
+  io_start(&io, (long)data, bytes);
+  queue_append(&pipe->queue, packet_fill(&io, bytes, bytes, 0));
+  epoll_wake(file->inode, EPOLL_WAKE_ALL & ~POLLOUT);
+  return true;
 }
 
 static long pipe_write(struct file *file, struct io *io) {
   struct pipe *pipe = file->inode->pipe;
   struct queue *queue = &pipe->queue;
   if (!io->left) return 0;
-  if (!pipe->readers) {
-    host_raise(SIGPIPE);
-    return -EPIPE;
-  }
+  require_reader(pipe);
   size_t done = mergeable_bytes(pipe, io->left);
   if (done) {
     size_t got = io_get(io, queue->last->data + queue->last->end, done);
@@ -115,6 +130,8 @@ static void pipe_release(struct file *file) {
   file->inode->pipe = NULL;
 }
 
+bool pipe_has_writers(const struct file *file) { return file->inode->pipe->writers; }
+
 long pipe_capacity(const struct file *file) {
   return (long)(file->inode->pipe->slots * PAGE_BYTES);
 }
@@ -126,7 +143,7 @@ long pipe_set_capacity(struct file *file, unsigned bytes) {
   while (slots * PAGE_BYTES < bytes) slots *= 2;
   if (slots < pipe->queue.count) return -EBUSY;
   pipe->slots = slots;
-  epoll_wake(file->inode, POLLOUT | POLLWRNORM);
+  epoll_wake(file->inode, EPOLL_WAKE_ALL & ~POLLIN);
   return pipe_capacity(file);
 }
 

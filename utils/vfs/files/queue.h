@@ -7,7 +7,7 @@ struct packet {
   struct packet *next;
   uint8_t *data;
   uint32_t capacity, start, end;  // The unread bytes are [start, end).
-  uint32_t cost;                  // At least what the kernel would charge a socket for it.
+  uint32_t cost;                  // Its share of a socket's buffer.
   struct envelope *envelope;      // A socket's sender and passed files, or NULL.
 };
 

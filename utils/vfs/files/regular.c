@@ -87,9 +87,6 @@ static uint8_t *own_page(struct inode *inode, uint64_t index, bool will_overwrit
 }
 
 static long write_pages(struct inode *inode, struct io *io) {
-  char first;
-  io_span(io);
-  user_read(&first, (long)io->cursor, 1);
   size_t total = io->left;
   while (io->left) {
     size_t within = io->position % PAGE_BYTES;
@@ -107,6 +104,17 @@ static void check_growth(struct inode *inode, off_t bytes) {
   if (bytes > inode->st.st_size && inode->content.seals & F_SEAL_GROW) fail(EPERM);
 }
 
+static void check_first_byte(const struct inode *inode, struct io *io, off_t start) {
+  char first;
+  io_span(io);
+  if (!host_copy(&first, io->cursor, 1)) return;
+  uint64_t index = start / PAGE_BYTES;
+  if (start > inode->st.st_size ||
+      (start < inode->st.st_size && regular_next_data(inode, index) != index))
+    bail("kernels differ on what a failed write leaves in a hole");
+  fail(EFAULT);
+}
+
 static long regular_write(struct file *file, struct io *io) {
   struct inode *inode = file->inode;
   if (!io->left) return 0;
@@ -117,6 +125,7 @@ static long regular_write(struct file *file, struct io *io) {
     bail("a write crosses the end of a sealed file");
   check_growth(inode, end);
   begin_change(inode);
+  check_first_byte(inode, io, start);
   io->position = start;
   long result =
       inode->content.backing ? mapping_transfer(inode, SYS_pwrite64, io) : write_pages(inode, io);

@@ -14,6 +14,8 @@
 
 enum {
   NAME_OFFSET = offsetof(struct sockaddr_un, sun_path),
+  LARGEST_STREAM_PIECE = 36544,  // Eight pages, and what fits a ninth beside the kernel's header.
+  DATAGRAM_OVERHEAD = 32,
   SHORTEST_DATAGRAM_QUEUE = 10,  // The kernel's default for net.unix.max_dgram_qlen.
 };
 
@@ -126,6 +128,7 @@ static void change_peer(struct socket *socket, struct socket *peer) {
   struct socket *old = socket->peer;
   socket->peer = peer;
   socket->state = peer ? SOCKET_CONNECTED : SOCKET_FRESH;
+  if (old) socket_wake(socket, POLLOUT | POLLWRNORM | POLLWRBAND);
   if (!old || old == peer || !socket->received.count) return;
   socket_purge(socket);
   if (old->is_closed || old->peer != socket) return;
@@ -152,13 +155,16 @@ static long local_shutdown(struct socket *socket, unsigned directions) {
   return 0;
 }
 
-// A send goes through if the buffer is not yet full before each of its pieces.
-static void check_room(const struct socket *socket, size_t bytes) {
-  size_t room = socket->options.send_buffer;
-  size_t piece = min_size(room / 2 - 64, 8 * PAGE_BYTES);
-  size_t before_last = socket->type == SOCK_STREAM && bytes > piece ? socket_cost(bytes) : 0;
-  if (socket->unread_cost + before_last >= room || bytes + 32 > room)
-    bail("a socket's send buffer may be full");
+// Each piece goes through whole, as long as the buffer is not full before it.
+static bool is_full(const struct socket *socket, const struct message *message) {
+  if (socket->unread_cost < (size_t)socket->options.send_buffer) return false;
+  if (!(message->flags & MSG_DONTWAIT)) bail("sending on a full socket would block");
+  return true;
+}
+
+static long deliver(struct socket *socket, struct socket *peer, struct message *message,
+                    size_t bytes) {
+  return socket_deliver(socket, peer, message, bytes, probe_message_cost(socket->type, bytes));
 }
 
 static long send_stream(struct socket *socket, struct message *message) {
@@ -166,18 +172,38 @@ static long send_stream(struct socket *socket, struct message *message) {
   if (!socket->peer) return -ENOTCONN;
   if (socket->shut & SHUT_SENDING) return socket_broken_pipe(message);
   if (!message->io->left) return 0;
-  if (socket->peer->shut & SHUT_RECEIVING) return socket_broken_pipe(message);
-  check_room(socket, message->io->left);
-  return socket_deliver(socket, socket->peer, message);
+  size_t piece = min_size(socket->options.send_buffer / 2 - 64, LARGEST_STREAM_PIECE);
+  long done = 0;
+  while (message->io->left && !is_full(socket, message)) {
+    if (socket->peer->shut & SHUT_RECEIVING) return socket_broken_pipe(message);
+    char first;
+    io_span(message->io);
+    if (done && host_copy(&first, message->io->cursor, 1)) return done;
+    done += deliver(socket, socket->peer, message, min_size(message->io->left, piece));
+  }
+  return done ? done : -EAGAIN;
+}
+
+static void check_queue(const struct socket *socket, const struct socket *peer) {
+  if (peer->peer != socket && peer->received.count > SHORTEST_DATAGRAM_QUEUE)
+    bail("a socket's queue of datagrams may be full");
+}
+
+static long refuse_datagram(struct socket *socket, const struct message *message) {
+  if (message->io->left + DATAGRAM_OVERHEAD > (size_t)socket->options.send_buffer) return -EMSGSIZE;
+  if (socket->error) return socket_take_error(socket);
+  if (socket->shut & SHUT_SENDING) return -EPIPE;
+  return is_full(socket, message) ? -EAGAIN : 0;
 }
 
 static long send_datagram(struct socket *socket, struct message *message) {
   bool is_addressed = message->address.length;
   if (is_addressed) check_address(&message->address);
-  if (!is_addressed && !socket->peer) return -ENOTCONN;
-  check_room(socket, message->io->left);
-  if (socket->error) return socket_take_error(socket);
-  if (socket->shut & SHUT_SENDING) return -EPIPE;
+  bool is_lost = !is_addressed && !socket->peer;
+  if (is_lost && socket->type == SOCK_SEQPACKET) return -ENOTCONN;
+  long refusal = refuse_datagram(socket, message);
+  if (refusal && is_lost) bail("kernels differ on which of two errors a send reports");
+  if (refusal || is_lost) return is_lost ? -ENOTCONN : refusal;
   struct socket *peer = is_addressed ? find_peer(socket, &message->address) : socket->peer;
   if (peer->is_closed) {
     change_peer(socket, NULL);
@@ -185,9 +211,8 @@ static long send_datagram(struct socket *socket, struct message *message) {
   }
   if (peer->peer && peer->peer != socket) return -EPERM;
   if (peer->shut & SHUT_RECEIVING) return -EPIPE;
-  if (peer->peer != socket && peer->received.count > SHORTEST_DATAGRAM_QUEUE)
-    bail("a socket's queue of datagrams may be full");
-  return socket_deliver(socket, peer, message);
+  check_queue(socket, peer);
+  return deliver(socket, peer, message, message->io->left);
 }
 
 static long send_packet(struct socket *socket, struct message *message) {
@@ -227,11 +252,9 @@ static long receive_datagram(struct socket *socket, struct message *message) {
 }
 
 static unsigned local_poll(const struct socket *socket) {
-  if (socket->state == SOCKET_LISTENING) return 0;
+  if (socket->state == SOCKET_LISTENING || !socket_is_writable(socket)) return 0;
   const struct socket *peer = socket->peer;
-  if (4 * socket->unread_cost > (size_t)socket->options.send_buffer ||
-      (peer && peer->peer != socket && peer->received.count > SHORTEST_DATAGRAM_QUEUE))
-    bail("a socket's send buffer may be too full to poll as writable");
+  if (peer) check_queue(socket, peer);
   return POLLOUT | POLLWRNORM | POLLWRBAND;
 }
 
@@ -246,6 +269,8 @@ static void hang_up(struct socket *socket, bool is_abrupt) {
 }
 
 static void local_close(struct socket *socket) {
+  if (socket->type == SOCK_SEQPACKET && socket->received.count == 1 && !socket->received.bytes)
+    bail("kernels differ on whether an unread empty packet resets a connection");
   hang_up(socket, socket->received.count);
   for (struct socket *server; (server = socket_take_waiting(socket));) hang_up(server, true);
 }

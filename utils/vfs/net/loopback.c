@@ -68,6 +68,11 @@ void loopback_take_port(struct socket *socket) {
   socket->is_bound = true;
 }
 
+void loopback_give_back(struct socket *socket) {
+  socket->was_refused = true;
+  if (!socket->has_chosen_address) set_host(&socket->own, ANY_HOST);
+}
+
 static bool have_flag(const struct socket *a, const struct socket *b, enum socket_flag flag) {
   return a->options.flags[flag] && b->options.flags[flag];
 }
@@ -89,7 +94,8 @@ static bool is_in_the_way(const struct socket *other, const struct socket *socke
 
 long loopback_bind(struct socket *socket, const struct address *address) {
   struct address wanted = plain_form(socket, address);
-  if (socket->state == SOCKET_FINISHED) bail("the run binds a used TCP socket");
+  if (socket->state == SOCKET_FINISHED || socket->was_refused)
+    bail("the run binds a used TCP socket");
   if (socket->is_bound) return -EINVAL;
   bool is_known = false;
   for (const struct socket *other = newest_socket; other; other = other->earlier) {
@@ -100,6 +106,7 @@ long loopback_bind(struct socket *socket, const struct address *address) {
   // A system may also lack ::1.
   if (!is_known && (port_of(&wanted) || socket->family == AF_INET6)) probe_address(socket, &wanted);
   socket->own = wanted;
+  socket->has_chosen_address = true;
   loopback_take_port(socket);
   return 0;
 }

@@ -11,6 +11,9 @@ struct address loopback_destination(const struct socket *socket, const struct ad
 // Gives the socket a port unless it has one.
 void loopback_take_port(struct socket *socket);
 
+// After a failed connect: frees the address that it took. The port's number stays visible.
+void loopback_give_back(struct socket *socket);
+
 // The socket's address as a peer sees it.
 struct address loopback_source(const struct socket *socket);
 

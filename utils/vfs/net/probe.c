@@ -1,9 +1,16 @@
 #include "net/probe.h"
 
+#include <sys/ioctl.h>
+
 #include "base/bytes.h"
 #include "core/words.h"
 
-enum { KINDS = 7, REMEMBERED_ADDRESSES = 8 };
+enum {
+  KINDS = 7,
+  REMEMBERED_ADDRESSES = 8,
+  COST_STEP_BYTES = 64,  // The kernel rounds its buffers up to cache lines.
+  LARGEST_MEASURED_BYTES = 128 << 10,
+};
 
 static struct {
   int family, type;
@@ -44,6 +51,29 @@ const struct socket_options *probe_default_options(int family, int type) {
   kinds[i].family = family;
   kinds[i].type = type;
   return options;
+}
+
+static int measure_cost(int type, size_t bytes) {
+  void *data = run_allocate(bytes);
+  int ends[2] = {-1, -1}, cost = 0;
+  if (kernel(SYS_socketpair, AF_UNIX, type | SOCK_NONBLOCK | SOCK_CLOEXEC, 0, ends))
+    bail("no descriptor is left for the VFS");
+  if (kernel(SYS_sendto, ends[0], data, bytes) == (long)bytes)
+    kernel(SYS_ioctl, ends[0], TIOCOUTQ, &cost);
+  kernel(SYS_close, ends[0]);
+  kernel(SYS_close, ends[1]);
+  run_free(data, bytes);
+  if (!cost) bail("the kernel does not say what a message of %zu bytes costs", bytes);
+  return cost;
+}
+
+size_t probe_message_cost(int type, size_t bytes) {
+  static int costs[2][LARGEST_MEASURED_BYTES / COST_STEP_BYTES + 1];
+  if (bytes > LARGEST_MEASURED_BYTES) return measure_cost(type, bytes);
+  bytes = round_up(bytes, COST_STEP_BYTES);
+  int *cost = &costs[type == SOCK_STREAM][bytes / COST_STEP_BYTES];
+  if (!*cost) *cost = measure_cost(type, bytes);
+  return *cost;
 }
 
 void probe_address(const struct socket *socket, const struct address *address) {

@@ -1,10 +1,13 @@
-// What only the kernel knows about sockets. A probe's real socket never listens, connects or sends.
+// What only the kernel knows about sockets. No other process can reach a probe's socket.
 #pragma once
 
 #include "net/socket.h"
 
 // Fails as socket() would.
 const struct socket_options *probe_default_options(int family, int type);
+
+// What the kernel charges to an AF_UNIX sender's buffer for one piece of `bytes`.
+size_t probe_message_cost(int type, size_t bytes);
 
 // Bails unless the kernel would let the socket have the address, which no virtual socket holds.
 void probe_address(const struct socket *socket, const struct address *address);

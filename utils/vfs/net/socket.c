@@ -106,14 +106,15 @@ long socket_broken_pipe(const struct message *message) {
   return -EPIPE;
 }
 
-long socket_deliver(struct socket *sender, struct socket *receiver, struct message *message) {
-  size_t bytes = message->io->left;
+long socket_deliver(struct socket *sender, struct socket *receiver, struct message *message,
+                    size_t bytes, size_t cost) {
   struct packet *packet = packet_fill(message->io, bytes, bytes, 0);
-  packet->cost = socket_cost(bytes);
+  packet->cost = cost;
   packet->envelope = run_allocate(sizeof *packet->envelope);
   *packet->envelope = (struct envelope){sender, sender->own, message->passed};
   for (size_t i = 0; message->passed && i < message->passed->count; i++)
     file_retain(message->passed->files[i]);
+  message->passed = NULL;
   sender->unread_cost += packet->cost;
   queue_append(&receiver->received, packet);
   socket_wake(receiver, POLLIN | POLLRDNORM);
@@ -142,7 +143,8 @@ static struct passed_files *consume(struct socket *socket, size_t bytes) {
   envelope->passed = NULL;
   if (bytes == packet_bytes(packet)) {
     envelope->sender->unread_cost -= packet->cost;
-    if (socket->family == AF_UNIX) socket_wake(envelope->sender, POLLOUT | POLLWRNORM | POLLWRBAND);
+    if (socket->family == AF_UNIX && socket_is_writable(envelope->sender))
+      socket_wake(envelope->sender, POLLOUT | POLLWRNORM | POLLWRBAND);
     run_free(envelope, sizeof *envelope);
   }
   queue_consume(&socket->received, bytes);

@@ -1,7 +1,7 @@
 // Sockets whose peers are all in this process.
 //
-// Data arrives the moment it is sent. How much a kernel's buffers hold varies with its version, so
-// a call bails once they might be full.
+// Data arrives the moment it is sent. AF_UNIX buffers fill exactly as the kernel's do. What those
+// of TCP and UDP hold depends on timing and tuning, so a send bails once they might be full.
 #pragma once
 
 #include <netinet/in.h>
@@ -97,9 +97,11 @@ struct socket {
   unsigned shut;
   int error;
   bool is_bound, is_closed;
-  bool is_accepted;       // The server's end of a connection, which only borrows its address.
-  bool is_connecting;     // TCP: connect has said EINPROGRESS, and not yet 0.
-  bool has_received_end;  // TCP: the peer's FIN.
+  bool is_accepted;         // The server's end of a connection, which only borrows its address.
+  bool has_chosen_address;  // TCP and UDP: through bind.
+  bool was_refused;         // TCP: a connect has failed.
+  bool is_connecting;       // TCP: connect has said EINPROGRESS, and not yet 0.
+  bool has_received_end;    // TCP: the peer's FIN.
   struct address own, remote;
   struct socket *peer;
   struct queue received;
@@ -144,13 +146,13 @@ long socket_would_block(const struct socket *socket, int message_flags);
 // EPIPE, with its signal.
 long socket_broken_pipe(const struct message *message);
 
-// No less than any kernel charges to a socket's buffer for a message.
-static inline size_t socket_cost(size_t bytes) {
-  return 1280 + (bytes < 8192 ? 2 * bytes : bytes + bytes / 4 + 8192);
+static inline bool socket_is_writable(const struct socket *socket) {
+  return 4 * socket->unread_cost < (size_t)socket->options.send_buffer;
 }
 
-// Moves the whole message into the receiver's queue.
-long socket_deliver(struct socket *sender, struct socket *receiver, struct message *message);
+// Moves `bytes` of the message, and its files, into the receiver's queue.
+long socket_deliver(struct socket *sender, struct socket *receiver, struct message *message,
+                    size_t bytes, size_t cost);
 
 // Takes a message that nobody will get.
 long socket_lose(struct message *message);

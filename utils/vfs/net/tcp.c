@@ -25,7 +25,7 @@ static void reset_by(struct socket *socket) {
 
 static long tcp_listen(struct socket *socket) {
   if (socket->state != SOCKET_FRESH && socket->state != SOCKET_LISTENING) return -EINVAL;
-  if (socket->shut) bail("the run listens on a socket that it has shut down");
+  if (socket->shut || socket->was_refused) bail("the run listens on a used TCP socket");
   loopback_take_port(socket);
   for (const struct socket *other = newest_socket; other; other = other->earlier)
     if (other != socket && !other->is_closed && other->protocol == &tcp_protocol &&
@@ -35,10 +35,16 @@ static long tcp_listen(struct socket *socket) {
 }
 
 static long connect_again(struct socket *socket) {
+  if (socket->state == SOCKET_FINISHED && (socket->peer || !socket->is_connecting))
+    bail("the run connects a used TCP socket");
   if (!socket->is_connecting) return -EISCONN;
-  if (socket->state == SOCKET_FINISHED) bail("the run connects a used TCP socket");
   socket->is_connecting = false;
-  return 0;
+  if (socket->state == SOCKET_CONNECTED) return 0;
+  socket->state = SOCKET_FRESH;
+  socket->shut = 0;
+  loopback_give_back(socket);
+
+  return socket->error ? socket_take_error(socket) : -ECONNABORTED;
 }
 
 static long tcp_connect(struct socket *socket, const struct address *address, bool may_block) {
@@ -48,15 +54,18 @@ static long tcp_connect(struct socket *socket, const struct address *address, bo
   struct address to = loopback_destination(socket, address);
   struct socket *listener = loopback_find(SOCK_STREAM, &socket->own, &to);
   if (!listener && to.v4.sin_port == socket->own.v4.sin_port) bail("a socket connects to itself");
-  if (!listener && may_block) return -ECONNREFUSED;
   loopback_take_port(socket);
+  if (!listener && may_block) {
+    loopback_give_back(socket);
+    return -ECONNREFUSED;
+  }
+  socket->own = loopback_source(socket);
   socket->is_connecting = !may_block;
   if (!listener) {
     finish(socket, ECONNREFUSED);
     return -EINPROGRESS;
   }
   if (listener->waiting_count > listener->backlog) bail("a listener's backlog is full");
-  socket->own = loopback_source(socket);
   struct socket *server = socket_add_waiting(listener, socket);
   server->options = listener->options;
   server->own = socket->remote = to;
@@ -83,7 +92,7 @@ static long tcp_shutdown(struct socket *socket, unsigned directions) {
   bool is_connected = socket->state == SOCKET_CONNECTED;
   if (is_connected && directions & SHUT_SENDING) send_end(socket);
   socket->shut |= directions;
-  socket->is_connecting &= !is_connected;
+  socket->is_connecting = false;
   socket_wake(socket, EPOLL_WAKE_ALL);
   return is_connected ? 0 : -ENOTCONN;
 }
@@ -100,7 +109,7 @@ static long tcp_send(struct socket *socket, struct message *message) {
   size_t room = min_size(peer->options.receive_buffer / 2, WINDOW_BYTES);
   if (socket->options.has_set_send_buffer) room = min_size(room, socket->options.send_buffer / 4);
   if (peer->received.bytes + bytes > room) bail("a TCP window may be full");
-  if (peer->shut != SHUT_BOTH) return socket_deliver(socket, peer, message);
+  if (peer->shut != SHUT_BOTH) return socket_deliver(socket, peer, message, bytes, 0);
   socket_lose(message);
   reset_by(peer);
   return (long)bytes;

@@ -9,6 +9,9 @@
 // A larger datagram is split or refused, depending on the family.
 enum { LARGEST_DATAGRAM = 65487 };
 
+// No kernel charges more to the receiver's buffer for a datagram.
+static size_t most_cost(size_t bytes) { return 1280 + (bytes < 16384 ? 2 * bytes : bytes + 16384); }
+
 static long udp_connect(struct socket *socket, const struct address *address, bool may_block) {
   (void)may_block;
   if (address->family == AF_UNSPEC) bail("the run disconnects a UDP socket");
@@ -53,9 +56,9 @@ static long udp_send(struct socket *socket, struct message *message) {
   // Loopback frees the sender's buffer at once.
   socket_wake(socket, POLLOUT | POLLWRNORM | POLLWRBAND);
   if (!receiver) return bounce(socket, message, &to);
-  if (receiver->received.cost + socket_cost(bytes) > (size_t)receiver->options.receive_buffer)
+  if (receiver->received.cost + most_cost(bytes) > (size_t)receiver->options.receive_buffer)
     bail("a UDP socket's receive buffer may be full");
-  socket_deliver(socket, receiver, message);
+  socket_deliver(socket, receiver, message, bytes, most_cost(bytes));
   receiver->received.last->envelope->from = from;
   return (long)bytes;
 }

@@ -15,6 +15,13 @@ enum {
   FIRST_LISTING_BYTES = 8 << 10,
 };
 
+struct exclusion {
+  struct exclusion *next;
+  dev_t device;
+  ino_t number;
+};
+
+static struct exclusion *exclusions;
 static struct disk_node *newest;
 static struct disk_node *open_nodes[CACHE_DESCRIPTORS];
 static size_t next_to_close;
@@ -22,6 +29,12 @@ static size_t cached_page_bytes;
 static int first_private;
 
 void disk_start(int first_private_fd) { first_private = first_private_fd; }
+
+void disk_exclude(const struct stat *file) {
+  struct exclusion *exclusion = cache_allocate(sizeof *exclusion);
+  *exclusion = (struct exclusion){exclusions, file->st_dev, file->st_ino};
+  exclusions = exclusion;
+}
 
 int disk_make_private(long fd) {
   long moved = fd < first_private ? kernel(SYS_fcntl, fd, F_DUPFD_CLOEXEC, first_private) : -1;
@@ -106,9 +119,8 @@ static struct inode *make_inode(const char *path, const struct statx *status) {
   return inode;
 }
 
-static struct inode *find_alias(const struct statx *status) {
+static struct inode *find_alias(const struct statx *status, dev_t device) {
   if (S_ISDIR(status->stx_mode) || status->stx_nlink < 2) return NULL;
-  dev_t device = disk_device(status->stx_dev_major, status->stx_dev_minor);
   for (struct disk_node *node = newest; node; node = node->earlier) {
     const struct stat *st = &node->inode->st;
     if (!node->is_retired && st->st_ino == status->stx_ino && st->st_dev == device)
@@ -122,7 +134,11 @@ struct inode *disk_load(const char *path) {
   long result = disk_examine(path, &status);
   if (result == -ENOENT) return NULL;
   if (result < 0) bail("cannot examine %s (errno %ld)", path, -result);
-  struct inode *alias = find_alias(&status);
+  dev_t device = disk_device(status.stx_dev_major, status.stx_dev_minor);
+  for (const struct exclusion *other = exclusions; other; other = other->next)
+    if (other->device == device && other->number == status.stx_ino)
+      bail("%s is also open as an inherited descriptor", path);
+  struct inode *alias = find_alias(&status, device);
   return alias ? alias : make_inode(path, &status);
 }
 

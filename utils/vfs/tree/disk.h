@@ -40,6 +40,9 @@ static inline dev_t disk_device(uint64_t major, uint64_t minor) {
 
 void disk_start(int first_private_fd);
 
+// The file changes behind the VFS's back, through an inherited descriptor. Looking it up bails.
+void disk_exclude(const struct stat *file);
+
 // Moves a new real descriptor among the runtime's own.
 int disk_make_private(long fd);
 

@@ -83,6 +83,18 @@ static bool is_within(const struct inode *folder, const struct inode *ancestor) 
   return folder == ancestor;
 }
 
+static void check_rename_shape(const struct location *from, const struct location *to,
+                               bool is_exchange) {
+  const struct inode *arriving = is_exchange ? to->inode : from->inode;
+  bool has_wrong_slash = (from->has_slash && !inode_is_folder(from->inode)) ||
+                         (to->has_slash && !inode_is_folder(arriving));
+  int loop_error = is_within(to->entry->folder, from->inode) ? EINVAL : 0;
+  if (to->inode && is_within(from->entry->folder, to->inode))
+    loop_error = is_exchange ? EINVAL : ENOTEMPTY;
+  if (has_wrong_slash && loop_error) bail("kernels differ on which of two errors rename reports");
+  if (has_wrong_slash || loop_error) fail(has_wrong_slash ? ENOTDIR : loop_error);
+}
+
 static void check_rename_paths(const struct location *from, const struct location *to,
                                unsigned flags) {
   const struct inode *from_folder = from->entry ? from->entry->folder : from->inode;
@@ -94,11 +106,8 @@ static void check_rename_paths(const struct location *from, const struct locatio
   access_require_overlay(from->entry->folder);
   if (!from->inode || !to_folder->st.st_nlink) fail(ENOENT);
   if (flags & RENAME_NOREPLACE && to->inode) fail(EEXIST);
-  if (is_exchange) path_existing(to);
-  if (!inode_is_folder(from->inode) && (from->has_slash || (!is_exchange && to->has_slash)))
-    fail(ENOTDIR);
-  if (is_within(to_folder, from->inode)) fail(EINVAL);
-  if (to->inode && is_within(from_folder, to->inode)) fail(is_exchange ? EINVAL : ENOTEMPTY);
+  if (is_exchange && !to->inode) fail(ENOENT);
+  check_rename_shape(from, to, is_exchange);
 }
 
 void names_rename(const struct location *from, const struct location *to, unsigned flags) {

@@ -1,0 +1,71 @@
+// The simplest host for the VFS, and the helpers of embedded.h.
+
+#include "vfs/host.h"
+
+#include <signal.h>
+#include <sys/mman.h>
+#include <ucontext.h>
+
+#include "embedded.h"
+
+size_t mapped_bytes, mappable_bytes = SIZE_MAX;
+int signals_raised;
+int report_fd = STDERR_FILENO;
+
+void *host_map(size_t bytes) {
+  if (mapped_bytes + bytes > mappable_bytes) return NULL;
+  void *pages = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  CHECK(pages != MAP_FAILED);
+  mapped_bytes += bytes;
+  return pages;
+}
+
+void host_unmap(void *address, size_t bytes) {
+  CHECK(munmap(address, bytes) == 0);
+  mapped_bytes -= bytes;
+}
+
+void host_raise(int signal_number) {
+  CHECK(signal_number == SIGPIPE);
+  signals_raised++;
+}
+
+extern const char copy_instruction[], copy_end[];
+__asm__(
+    ".text\n"
+    ".globl host_copy\n"
+    "host_copy: mov %rdx, %rcx\n"
+    "copy_instruction: rep movsb\n"
+    "copy_end: mov %rcx, %rax\n"
+    "ret\n");
+
+static void on_fault(int signal_number, siginfo_t *info, void *context) {
+  (void)info;
+  greg_t *ip = &((ucontext_t *)context)->uc_mcontext.gregs[REG_RIP];
+  if (*ip == (greg_t)copy_instruction)
+    *ip = (greg_t)copy_end;
+  else
+    signal(signal_number, SIG_DFL);
+}
+
+void start_vfs(const char *input_name, bool input_is_stdin) {
+  struct sigaction action = {.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO};
+  CHECK(sigaction(SIGSEGV, &action, NULL) == 0);
+  char here[PATH_MAX], *input_path, *output_path;
+  CHECK(getcwd(here, sizeof here));
+  CHECK(asprintf(&input_path, "%s/%s", here, input_name) > 0);
+  CHECK(asprintf(&output_path, "%s/campaign", here) > 0);
+  const char *refusal = vfs_start(&(struct vfs_setup){.input_path = input_path,
+                                                      .input_is_stdin = input_is_stdin,
+                                                      .first_private_fd = FIRST_PRIVATE_FD,
+                                                      .output_path = output_path});
+  if (refusal) dprintf(report_fd, "%s\n", refusal);
+  CHECK(!refusal);
+  free(input_path);
+  free(output_path);
+}
+
+void write_file(const char *path, const void *data, size_t bytes) {
+  int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC, 0600);
+  CHECK(fd >= 0 && write(fd, data, bytes) == (ssize_t)bytes && close(fd) == 0);
+}

@@ -1,0 +1,88 @@
+"""The VFS by itself, linked into small C programs."""
+
+import os
+import re
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from support import BUILD, ROOT, run
+
+SOURCES = Path(__file__).parent / "embedded"
+VFS = BUILD / "obj/utils/vfs.o"
+MIXES = ("files", "names", "events", "local", "loopback")
+SCENARIOS = re.findall(
+    r"^ +SCENARIO\((\w+)\),", (SOURCES / "scenarios.c").read_text(), re.MULTILINE
+)
+NOBODY = {"user": 65534, "group": 65534, "extra_groups": []}
+
+
+@pytest.fixture(scope="module")
+def programs():
+    """A folder that any user may enter, unlike pytest's own."""
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        folder.chmod(0o755)
+        steps = sorted(SOURCES.glob("*_steps.c"))
+        for program, parts in ("scenarios", []), ("differential", [SOURCES / "lockstep.c", *steps]):
+            run(
+                ["clang-14", "-O1", "-D_GNU_SOURCE", "-o", folder / program]
+                + [f"-I{ROOT / include}" for include in ("include", "instrumentation", "utils")]
+                + [SOURCES / f"{program}.c", SOURCES / "host.c", *parts]
+                + [VFS, BUILD / "obj/instrumentation/base/text.c.o"]
+            )
+            (folder / program).chmod(0o755)
+        yield folder
+
+
+def compare_with_kernel(programs, mix, rounds, *, parent=None, **identity):
+    with tempfile.TemporaryDirectory(dir=parent) as folder:
+        if identity:
+            os.chown(folder, identity["user"], identity["group"])
+        command = [programs / "differential", mix, 1, rounds]
+        report = run(command, cwd=folder, timeout=1200, **identity).stdout
+    count = {name: int(value) for name, value in re.findall(r"(\w+): (\d+)\n", report)}
+    # Bailing is always exact, and failing calls change nothing, so neither may dominate.
+    assert count["bails"] < count["calls"] / 300, report
+    assert count["successes"] > count["calls"] / 3, report
+    assert count["calls"] > 80 * rounds, report
+
+
+@pytest.mark.parametrize("mix", MIXES)
+def test_random_calls_match_the_kernel(programs, mix):
+    compare_with_kernel(programs, mix, 400)
+
+
+@pytest.mark.parametrize("mix", ["files", "names"])
+def test_random_calls_match_tmpfs(programs, mix):
+    compare_with_kernel(programs, mix, 400, parent="/dev/shm")
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="the other tests already run as an ordinary user")
+@pytest.mark.parametrize("mix", ["files", "names", "local"])
+def test_random_calls_match_the_kernel_for_an_ordinary_user(programs, mix):
+    compare_with_kernel(programs, mix, 400, **NOBODY)
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("mix", MIXES)
+def test_many_random_calls_match_the_kernel(programs, mix):
+    compare_with_kernel(programs, mix, 20000)
+
+
+@pytest.mark.parametrize("scenario", SCENARIOS)
+def test_scenario(programs, tmp_path, scenario):
+    run([programs / "scenarios", scenario], cwd=tmp_path)
+
+
+def test_it_needs_nothing_but_its_host():
+    def symbols(*options):
+        return subprocess.check_output(["nm", "-j", *options, VFS], text=True).split()
+
+    allowed = r"host_\w+|__afl_rewind_text_\w+|mem(cpy|set|move|cmp)|_GLOBAL_OFFSET_TABLE_"
+    assert [name for name in symbols("--undefined-only") if not re.fullmatch(allowed, name)] == []
+    exported = symbols("--defined-only", "--extern-only")
+    assert "vfs_call" in exported
+    assert all(name.startswith("vfs_") for name in exported)
