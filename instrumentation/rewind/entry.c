@@ -45,7 +45,7 @@ static const char *find_obstacle(void) {
   if (!has_stock_runtime()) return "the program does not export the symbols of AFL++'s runtime";
   if (__msan_init) return "MSan builds are not rewound";
   if (__tsan_init) return "TSan builds are not rewound";
-  if (__lsan_do_leak_check && !__asan_init) return "LSan builds are not rewound";
+  if (__lsan_init && !__asan_init) return "LSan builds are not rewound";
   // A sanitizer's interceptor leads on to us.
   fork_function *first = (fork_function *)dlsym(RTLD_DEFAULT, "fork");
   if (first != take_over_fork && first != __interceptor_fork)

@@ -16,5 +16,5 @@ STOCK_SYMBOL int __afl_persistent_loop(unsigned iterations);
 STOCK_SYMBOL void __asan_init(void);
 STOCK_SYMBOL void __msan_init(void);
 STOCK_SYMBOL void __tsan_init(void);
-STOCK_SYMBOL void __lsan_do_leak_check(void);
+STOCK_SYMBOL void __lsan_init(void);
 STOCK_SYMBOL int __interceptor_fork(void);
