@@ -42,11 +42,19 @@ uint64_t run_times_median(const struct run_times *times) {
   return sorted[count / 2];
 }
 
-static bool are_trials_slower(const struct policy *policy, uint64_t trials,
-                              const struct run_times *other) {
-  uint64_t percent = trials >= FEWEST_RUNS_TO_JUDGE ? CLEARLY_SLOWER_PERCENT : FAR_SLOWER_PERCENT;
+static bool are_trials_slower(const struct policy *policy, const struct run_times *other,
+                              uint64_t percent) {
   return smaller(policy->trial_times.count, other->count) >= FEWEST_SAMPLES_TO_JUDGE &&
          run_times_median(&policy->trial_times) * 100 > run_times_median(other) * percent;
+}
+
+static bool is_loop_far_faster(const struct policy *policy) {
+  return are_trials_slower(policy, &policy->loop_times, FAR_SLOWER_PERCENT);
+}
+
+// A random harness varies in any mode, so its loop is not to blame.
+static bool does_loop_leak(const struct policy *policy) {
+  return policy->is_loop_unstable && !policy->is_random;
 }
 
 static bool nearly_all_bail(uint64_t bailed, uint64_t runs) {
@@ -97,11 +105,12 @@ static bool is_profile_complete(const struct policy *policy, const struct measur
 // Rewinding has the benefit of the doubt: if it is wrong, it costs little and is soon corrected.
 static void choose_mode(struct policy *policy, const struct measurements *now) {
   uint64_t trials = now->trials.runs - policy->start.trials.runs;
+  uint64_t margin = trials >= FEWEST_RUNS_TO_JUDGE ? CLEARLY_SLOWER_PERCENT : FAR_SLOWER_PERCENT;
   if (nearly_all_bail(now->trials_bailed - policy->start.trials_bailed, trials))
     fall_back(policy, now, REASON_BAILS);
-  else if (!policy->is_loop_unstable && are_trials_slower(policy, trials, &policy->loop_times))
+  else if (!does_loop_leak(policy) && are_trials_slower(policy, &policy->loop_times, margin))
     enter(policy, now, CONTROL_STOCK_LOOP, REASON_LOOP_FASTER);
-  else if (are_trials_slower(policy, trials, &policy->fork_times))
+  else if (are_trials_slower(policy, &policy->fork_times, margin))
     enter(policy, now, CONTROL_FORK, REASON_FORKS_FASTER);
   else
     enter(policy, now, CONTROL_REWIND, REASON_PROFILED);
@@ -193,6 +202,8 @@ static void step_rewinding(struct policy *policy, const struct measurements *now
     strike(policy, now, REASON_MISMATCH);
   else if (has_fallen)
     strike(policy, now, REASON_STABILITY_FELL);
+  else if (!does_loop_leak(policy) && is_loop_far_faster(policy))
+    enter(policy, now, CONTROL_STOCK_LOOP, REASON_LOOP_FASTER);
   else
     reconsider_rewinding(policy, now);
 }
@@ -200,8 +211,11 @@ static void step_rewinding(struct policy *policy, const struct measurements *now
 // The inputs change as the queue grows, so a choice made for speed is checked ever more rarely.
 static void step_forking(struct policy *policy, const struct measurements *now, bool has_fallen) {
   enum policy_reason reason = policy->reason;
-  if (reason == REASON_LOOP_FASTER && (has_fallen || policy->is_loop_unstable)) {
-    policy->is_loop_unstable = policy->has_struck = true;
+  // A costly set-up makes its own edges variable whenever the loop restarts. That is no leak.
+  if (reason == REASON_LOOP_FASTER && has_fallen && !is_loop_far_faster(policy))
+    policy->is_loop_unstable = true;
+  if (reason == REASON_LOOP_FASTER && does_loop_leak(policy)) {
+    policy->has_struck = true;
     reprofile(policy, now, REASON_LOOP_UNSTABLE);
   } else if ((reason == REASON_BAILS || reason == REASON_FORKS_FASTER ||
               reason == REASON_LOOP_FASTER) &&

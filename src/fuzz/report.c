@@ -81,8 +81,7 @@ static char *explain(const struct report *report) {
     case REASON_BAILS: return explain_bails(&server->observations);
     case REASON_FORKS_FASTER: return explain_speed("forking", &policy->fork_times, policy);
     case REASON_LOOP_FASTER:
-      return explain_speed("the stable persistent loop of the harness", &policy->loop_times,
-                           policy);
+      return explain_speed("the persistent loop of the harness", &policy->loop_times, policy);
     case REASON_REFUSED: return checked_strdup(PRINTABLE(server->status.refusal));
     default: return checked_strdup(FIXED_REASONS[policy->reason]);
   }

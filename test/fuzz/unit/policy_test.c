@@ -174,6 +174,25 @@ static void keeps_a_stable_faster_loop_until_it_varies(void) {
   assert(is_rewinding() && policy.use_vfs);
 }
 
+static void keeps_a_far_faster_loop_whose_set_up_varies(void) {
+  now.is_persistent = true;
+  target.loop_time = target.trial_time / 10;
+  profile();
+  minute_with_variation(EDGES / 10);
+  assert(is(CONTROL_STOCK_LOOP, REASON_LOOP_FASTER));
+}
+
+static void returns_a_random_harness_to_its_far_faster_loop(void) {
+  now.is_persistent = true;
+  now.loop_mismatches = 1;
+  target.loop_time = target.trial_time / 10;
+  profile();
+  assert(is_rewinding());
+  after(&now.audits_random);
+  wait_ms(10 * MINUTE);
+  assert(is(CONTROL_STOCK_LOOP, REASON_LOOP_FASTER) && policy.reprofiles == 0);
+}
+
 static void rewinds_a_faster_loop_that_is_unstable(void) {
   now.is_persistent = true;
   now.loop_mismatches = 1;
@@ -306,6 +325,8 @@ int main(int argc, char **argv) {
   SCENARIO(forks_when_trials_are_slower);
   SCENARIO(a_stall_does_not_decide);
   SCENARIO(keeps_a_stable_faster_loop_until_it_varies);
+  SCENARIO(keeps_a_far_faster_loop_whose_set_up_varies);
+  SCENARIO(returns_a_random_harness_to_its_far_faster_loop);
   SCENARIO(rewinds_a_faster_loop_that_is_unstable);
   SCENARIO(rewinds_a_loop_that_is_barely_faster);
   SCENARIO(a_harness_falls_back_to_its_loop);
