@@ -88,6 +88,12 @@ static void keep_flags(struct options *options, const char *word, const char *en
 // Parses one word of grouped options with its value, and returns the word after them.
 static char *const *parse_group(struct options *options, char *const *word) {
   char *const *next = word + 1;
+  if (after_prefix(*word,
+                   "--")) {  // Not a group: a long option, or an error for the engine to name.
+    options->wants_help |= equals(*word, "--help");
+    string_list_add(&options->engine_arguments, *word);
+    return next;
+  }
   const char *letter = note_flags(options, *word + 1);
   const char *value = NULL;
   if (*letter && letter[1])

@@ -44,6 +44,7 @@ def test_profile_option_is_found_and_removed(handed_over, given, passed):
         "-i in -o out -- t -P profile",
         "-i in -o out t -P profile",
         "-T -P -i in -o out t",
+        "--P -i in -o out t",
         "-T-Pprofile -i in -o out t",
         "-P exploit -i in -o out t",
         "-P 600 -i in -o out t",

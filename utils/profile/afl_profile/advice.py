@@ -39,7 +39,7 @@ def campaign_advice(summary: Summary) -> list[str]:
         (summary.mode == STOCK, "Add -P profile to afl-fuzz to rewind this target."),
         ("statically linked" in reason, "Link the target dynamically, without -static."),
         (
-            "no fork server" in reason,
+            "can take over" in reason or "does not export" in reason,
             "Build the target with afl-clang-fast or afl-clang-lto, with no version script that "
             "hides the symbols of the executable.",
         ),
