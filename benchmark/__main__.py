@@ -73,6 +73,8 @@ def main() -> int:
     if chosen.resume:
         done = results.measurements.keys() - results.errors().keys()
         jobs = [job for job in jobs if job.key not in done]
+    if chosen.again:
+        results.forget(job.key for job in jobs)
     if jobs:
         results.invocations.append(describe_invocation(sys.argv[1:]))
         measure(jobs, results, path)

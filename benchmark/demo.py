@@ -2,6 +2,7 @@
 
 import subprocess
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 from afl_rewind.command import CommandError, run
 from afl_rewind.terminal import printable
@@ -26,9 +27,9 @@ def compare_speeds() -> None:
     setups = {
         CONTENDERS[name]: Setup(TARGETS["json"], CONFIGS[name], TIMEOUT_MS) for name in CONTENDERS
     }
-    for title, setup in setups.items():
-        say(f"   Building it for {title} ...")
-        setup.target.command(setup.config)
+    say("   Building it twice ...")
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(lambda setup: setup.target.command(setup.config), setups.values()))
     say(f"   Timing {SECONDS} seconds of each campaign, after its warm-up ...\n")
     speeds = []
     for title, setup in setups.items():

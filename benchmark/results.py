@@ -7,8 +7,8 @@ import re
 import shlex
 import subprocess
 import time
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
@@ -86,6 +86,12 @@ class Results:
         partial = path.with_suffix(".partial")
         partial.write_text(json.dumps(head | {"measurements": rows}, indent=1) + "\n")
         partial.replace(path)
+
+    def forget(self, keys: Iterable[Key]) -> None:
+        """Drop these measurements and their other trials."""
+        dropped = {replace(key, trial=0) for key in keys}
+        kept = self.measurements.items()
+        self.measurements = {k: v for k, v in kept if replace(k, trial=0) not in dropped}
 
     def trials(self, section: str, target: str, config: str) -> list[Values]:
         return [

@@ -54,6 +54,12 @@ def test_failures_and_missed_bugs_are_shown(results):
     assert "| heap-overflow | 6 (2-10), 1 of 2 missed |" in text
 
 
+def test_measuring_again_leaves_no_earlier_trial(results):
+    results.forget([Key("campaign", "readelf", "stock", 0)])
+    assert results.trials("campaign", "readelf", "stock") == []
+    assert len(results.trials("campaign", "readelf", "profile")) == 3
+
+
 def test_bars_are_in_proportion(results):
     boxes = ElementTree.fromstring(chart.svg(results)).findall("{*}rect")
     bars = [float(box.get("width")) for box in boxes if box.get("height") == str(chart.ROW - 5)]

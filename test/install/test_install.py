@@ -71,7 +71,7 @@ def do_the_main_job(commands, work):
     fuzz = ["afl-fuzz", "-P", "profile", "-V", "4", "-t", "2000", "-i", "seeds", "-o", "out"]
     as_user(*fuzz, "--", "./records", "heap-overflow", "@@")
     stats = read_stats(work / "out/default/profile_stats")
-    assert stats["mode"] == "rewind"
+    assert stats["mode"] == "rewind", stats["mode_reason"]
     assert int(stats["runs_rewound"]) > 0
     assert "rewind" in as_user("afl-profile", "out")
 
