@@ -6,6 +6,18 @@
 #include "common/message.h"
 #include "common/paths.h"
 
+// The driver would add libFuzzer's own memcmp and strcmp, which displace the checked ones. So we
+// link the rest of libFuzzer ourselves, first, as the driver does.
+static void link_libfuzzer(struct string_list *arguments, bool is_cxx) {
+  struct string_list amended = {0};
+  string_list_add(&amended, "-Wl,--whole-archive," LIBFUZZER ",--no-whole-archive");
+  string_list_add_all(&amended, arguments->items);
+  string_list_add_split(&amended, "-fno-sanitize=fuzzer -fsanitize=fuzzer-no-link", " ");
+  if (!is_cxx) string_list_add(&amended, "-lstdc++");
+  string_list_free(arguments);
+  *arguments = amended;
+}
+
 int main(int argc, char **argv) {
   bool is_cxx = has_suffix(program_invocation_short_name, "++");
   const char *clang = is_cxx ? PASS_LLVM_BINDIR "/clang++" : PASS_LLVM_BINDIR "/clang";
@@ -20,5 +32,7 @@ int main(int argc, char **argv) {
   };
   struct invocation invocation = invocation_parse(request.arguments);
   struct plan plan = plan_make(&invocation, &request);
+  if (invocation.link == LINK_PROGRAM && string_list_contains(&invocation.sanitizers, "fuzzer"))
+    link_libfuzzer(&plan.arguments, is_cxx);
   plan_execute(&plan, clang, clang);
 }

@@ -6,6 +6,7 @@
 #include "rezzan/entry.h"
 #include "rezzan/intercept/cmplog.h"
 #include "rezzan/intercept/intercept.h"
+#include "rezzan/intercept/libfuzzer.h"
 
 SPECIALIZED void *copy(void *to, const void *from, size_t count, size_t limit, size_t unit) {
   fortify(to, count, limit, unit);
@@ -85,16 +86,21 @@ INTERCEPTOR(wchar_t *, __wmemset_chk, wchar_t *to, wchar_t value, size_t count, 
 }
 
 // Unlike a string comparison, these may read all of both blocks however early they differ.
-#define BLOCK_COMPARISON(name, type)                                          \
-  INTERCEPTOR(int, name, const type *left, const type *right, size_t count) { \
-    check_read(left, to_bytes(count, sizeof *left));                          \
-    check_read(right, to_bytes(count, sizeof *right));                        \
-    return REAL(name)(left, right, count);                                    \
-  }
 
-BLOCK_COMPARISON(memcmp, void)
-BLOCK_COMPARISON(bcmp, void)
-BLOCK_COMPARISON(wmemcmp, wchar_t)
+INTERCEPTOR(int, memcmp, const void *left, const void *right, size_t bytes) {
+  check_both(left, right, bytes);
+  return TELL_LIBFUZZER(memcmp, REAL(memcmp)(left, right, bytes), left, right, bytes);
+}
+
+INTERCEPTOR(int, bcmp, const void *left, const void *right, size_t bytes) {
+  check_both(left, right, bytes);
+  return TELL_LIBFUZZER(memcmp, REAL(bcmp)(left, right, bytes), left, right, bytes);
+}
+
+INTERCEPTOR(int, wmemcmp, const wchar_t *left, const wchar_t *right, size_t count) {
+  check_both(left, right, to_bytes(count, WIDE));
+  return REAL(wmemcmp)(left, right, count);
+}
 
 SPECIALIZED void check_search(const void *block, size_t count, const void *found, size_t unit) {
   if (found)
@@ -132,7 +138,7 @@ INTERCEPTOR(void *, memmem, const void *block, size_t bytes, const void *part, s
   char *found = REAL(memmem)(block, bytes, part, part_bytes);
   check_read(block, found ? found - (const char *)block + part_bytes : bytes);
   check_read(part, part_bytes);
-  return found;
+  return TELL_LIBFUZZER(memmem, found, block, bytes, part, part_bytes);
 }
 
 // libc moves the elements, and the comparison need not read all of one.

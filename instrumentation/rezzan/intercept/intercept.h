@@ -38,6 +38,11 @@ SPECIALIZED void check_write(void *address, size_t bytes) {
   access_check(address, bytes, ACCESS_WRITE);
 }
 
+SPECIALIZED void check_both(const void *left, const void *right, size_t bytes) {
+  check_read(left, bytes);
+  check_read(right, bytes);
+}
+
 // Saturates, so that a count which wraps around is reported rather than judged as a small one.
 SPECIALIZED size_t to_bytes(size_t count, size_t unit) {
   size_t bytes;

@@ -7,6 +7,7 @@
 #include <wctype.h>
 
 #include "rezzan/intercept/intercept.h"
+#include "rezzan/intercept/libfuzzer.h"
 
 SPECIALIZED bool vector_fits_page(const char *address) {
   return (uintptr_t)address % PAGE_BYTES <= PAGE_BYTES - sizeof(__m128i);
@@ -31,11 +32,6 @@ SPECIALIZED size_t deciding_index(const char *left, const char *right, size_t la
   return last;
 }
 
-SPECIALIZED void check_both(const void *left, const void *right, size_t bytes) {
-  check_read(left, bytes);
-  check_read(right, bytes);
-}
-
 SPECIALIZED int compare(const char *left, const char *right, size_t count) {
   if (!count) return 0;
   size_t index = deciding_index(left, right, count - 1);
@@ -44,11 +40,11 @@ SPECIALIZED int compare(const char *left, const char *right, size_t count) {
 }
 
 INTERCEPTOR(int, strcmp, const char *left, const char *right) {
-  return compare(left, right, UNLIMITED);
+  return TELL_LIBFUZZER(strcmp, compare(left, right, UNLIMITED), left, right);
 }
 
 INTERCEPTOR(int, strncmp, const char *left, const char *right, size_t count) {
-  return compare(left, right, count);
+  return TELL_LIBFUZZER(strncmp, compare(left, right, count), left, right, count);
 }
 
 SPECIALIZED int compare_folded(const char *left, const char *right, size_t count) {
@@ -62,11 +58,11 @@ SPECIALIZED int compare_folded(const char *left, const char *right, size_t count
 }
 
 INTERCEPTOR(int, strcasecmp, const char *left, const char *right) {
-  return compare_folded(left, right, UNLIMITED);
+  return TELL_LIBFUZZER(strcasecmp, compare_folded(left, right, UNLIMITED), left, right);
 }
 
 INTERCEPTOR(int, strncasecmp, const char *left, const char *right, size_t count) {
-  return compare_folded(left, right, count);
+  return TELL_LIBFUZZER(strncasecmp, compare_folded(left, right, count), left, right, count);
 }
 
 SPECIALIZED void check_wide(const wchar_t *left, const wchar_t *right, size_t count, bool folds) {

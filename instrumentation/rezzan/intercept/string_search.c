@@ -5,6 +5,7 @@
 
 #include "rezzan/intercept/cmplog.h"
 #include "rezzan/intercept/intercept.h"
+#include "rezzan/intercept/libfuzzer.h"
 
 INTERCEPTOR(size_t, strlen, const char *text) { return check_string(text); }
 
@@ -52,20 +53,29 @@ INTERCEPTOR(wchar_t *, wcsrchr, const wchar_t *text, wchar_t wanted) {
   return REAL(wcsrchr)(text, wanted);
 }
 
-#define SUBSTRING_SEARCH(name, type)                                    \
-  INTERCEPTOR(type *, name, const type *text, const type *part) {       \
-    size_t part_length = checked_length(part, UNLIMITED, sizeof *part); \
-    type *found = REAL(name)(text, part);                               \
-    if (found)                                                          \
-      check_read(text, (found - text + part_length) * sizeof *text);    \
-    else                                                                \
-      checked_length(text, UNLIMITED, sizeof *text);                    \
-    return found;                                                       \
-  }
+SPECIALIZED void *check_substring_search(const void *text, const void *part, void *found,
+                                         size_t unit) {
+  size_t part_bytes = checked_length(part, UNLIMITED, unit) * unit;
+  if (found)
+    check_read(text, (const char *)found - (const char *)text + part_bytes);
+  else
+    checked_length(text, UNLIMITED, unit);
+  return found;
+}
 
-SUBSTRING_SEARCH(strstr, char)
-SUBSTRING_SEARCH(strcasestr, char)
-SUBSTRING_SEARCH(wcsstr, wchar_t)
+INTERCEPTOR(char *, strstr, const char *text, const char *part) {
+  char *found = check_substring_search(text, part, REAL(strstr)(text, part), NARROW);
+  return TELL_LIBFUZZER(strstr, found, text, part);
+}
+
+INTERCEPTOR(char *, strcasestr, const char *text, const char *part) {
+  char *found = check_substring_search(text, part, REAL(strcasestr)(text, part), NARROW);
+  return TELL_LIBFUZZER(strcasestr, found, text, part);
+}
+
+INTERCEPTOR(wchar_t *, wcsstr, const wchar_t *text, const wchar_t *part) {
+  return check_substring_search(text, part, REAL(wcsstr)(text, part), WIDE);
+}
 
 enum span { INSIDE_SET, OUTSIDE_SET };
 
