@@ -5,6 +5,7 @@ import signal
 from pathlib import Path
 
 import pytest
+
 from support import BIN, LIB, run
 
 SOURCES = sorted((Path(__file__).parent / "faulty").glob("*.c"))

@@ -1,0 +1,21 @@
+AC_INIT([peek], [1])
+AC_CONFIG_HEADERS([config.h])
+AM_INIT_AUTOMAKE([foreign])
+AC_PROG_CC
+AC_PROG_CXX
+AC_USE_SYSTEM_EXTENSIONS
+AC_SYS_LARGEFILE
+LT_INIT([disable-static dlopen])
+AC_C_BIGENDIAN
+AC_CHECK_SIZEOF([long])
+AC_CHECK_FUNCS([gets memrchr reallocarray strlcpy strnstr cfree dlopen __memcpy_chk frexp sqrt])
+AC_SEARCH_LIBS([cos], [m])
+AC_FUNC_FORK
+AC_FUNC_MALLOC
+AC_FUNC_REALLOC
+AC_FUNC_MEMCMP
+AC_FUNC_MMAP
+AC_FUNC_STRNLEN
+AC_FUNC_STRTOD
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT
