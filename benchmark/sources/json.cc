@@ -1,5 +1,9 @@
 // Parses a document with nlohmann-json and serializes it again.
 
+// AFL++ 4.04c gives no coverage to a function with "__cxx" in its mangled name. With the newer ABI
+// of std::string, that is most of this parser.
+#define _GLIBCXX_USE_CXX11_ABI 0
+
 #include <nlohmann/json.hpp>
 
 #include "process.h"

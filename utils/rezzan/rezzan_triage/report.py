@@ -23,7 +23,7 @@ _IN_SOURCE = [
 _RUNTIME_FUNCTION = re.compile(r"__(rezzan|asan|msan|ubsan|sanitizer|interceptor)|_*GI_")
 _RUNTIME_PLACE = re.compile(
     r"/lib(c|stdc\+\+|c\+\+abi|gcc_s)\.so|instrumentation/rezzan/|compiler-rt/|sysdeps/"
-    r"|^(\./)?(nptl|signal|stdlib|assert|malloc|libio|debug|csu)/\.{1,2}/"
+    r"|^(\./)?(nptl|signal|stdlib|assert|malloc|libio|debug|csu|string|stdio-common)/\.{1,2}/"
 )
 
 
