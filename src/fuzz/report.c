@@ -19,6 +19,22 @@ static uint64_t stock_runs(const struct report *report, const struct engine_stat
   return engine->runs > counted ? engine->runs - counted : 0;
 }
 
+// In a terminal the engine pauses after its dry run, for much of a short profiling phase. So there
+// a tick in which no run ends does not count, and a slow run brings its own time when it does end.
+static void add_to_speeds(struct report *report, uint64_t runs, uint64_t tick_ms) {
+  const struct control_status *status = &main_server(report)->status;
+  if (report->policy->mode != CONTROL_PROFILING || status->attachment != CONTROL_SERVING) {
+    report->afterwards.runs += runs;
+    report->afterwards.milliseconds += tick_ms;
+  } else if (runs > 0) {
+    uint64_t busy_ms = (status->profiling.nanoseconds + status->trials.nanoseconds) / NS_PER_MS;
+    uint64_t running_ms = busy_ms - report->profiling_busy_ms;
+    report->profiling_busy_ms = busy_ms;
+    report->profiling.runs += runs;
+    report->profiling.milliseconds += running_ms > tick_ms ? running_ms : tick_ms;
+  }
+}
+
 void report_count_runs(struct report *report, uint64_t now_ms, const struct engine_stats *engine) {
   uint64_t before = report->runs_profiling + report->runs_rewound + report->runs_forked;
   report->runs_profiling = report->runs_rewound = report->runs_forked = 0;
@@ -32,11 +48,7 @@ void report_count_runs(struct report *report, uint64_t now_ms, const struct engi
   uint64_t uncounted = stock_runs(report, engine, counted);
   report->runs_forked += uncounted;
 
-  bool is_profiling = report->policy->mode == CONTROL_PROFILING &&
-                      main_server(report)->status.attachment == CONTROL_SERVING;
-  struct report_speed *speed = is_profiling ? &report->profiling : &report->afterwards;
-  speed->runs += counted + uncounted - before;
-  speed->milliseconds += now_ms - report->now_ms;
+  add_to_speeds(report, counted + uncounted - before, now_ms - report->now_ms);
   report->now_ms = now_ms;
 }
 

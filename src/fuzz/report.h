@@ -25,6 +25,7 @@ struct report {
   uint64_t start_ms, now_ms;
   uint64_t runs_profiling, runs_rewound, runs_forked;  // Of all servers.
   struct report_speed profiling, afterwards;
+  uint64_t profiling_busy_ms;  // The time of the runs and trials in `profiling`.
 
   // The latest changes of mode, as a ring, and the decision that the newest one announced.
   struct report_event events[REPORT_EVENTS];

@@ -38,7 +38,7 @@ def test_explains_a_live_and_a_finished_campaign(start, target, tmp_path):
     campaign.stop()
 
     text = explain(tmp_path / "out")
-    assert "default (finished)" in text and "Global in libc.so.6" in text
+    assert "default (finished)" in text and "libc.so.6" in text
     assert "without helper programs" in text
 
     (instance,) = json.loads(explain("--json", campaign.folder))["instances"]

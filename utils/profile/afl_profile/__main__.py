@@ -12,7 +12,7 @@ from .advice import bail_advice, campaign_advice
 from .summary import Summary, summarize
 from .text import describe, overview
 
-_TABLE_ROWS = 12
+_TABLE_ROWS = 20
 
 
 def _as_json(summary: Summary) -> dict[str, object]:

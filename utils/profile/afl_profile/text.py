@@ -1,14 +1,13 @@
 """Summaries as text for people."""
 
 import textwrap
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import PurePath
 
 from afl_rewind.terminal import printable, table
 
 from .advice import bail_advice, campaign_advice
-from .profile_file import Global, Profile
+from .profile_file import Profile
 from .summary import STOCK, Summary
 
 _WIDTH = 100
@@ -69,13 +68,14 @@ def _headline(summary: Summary) -> Iterator[str]:
 def _restored(profile: Profile, limit: int | None) -> Iterator[str]:
     pages = profile.facts.get("restored_pages", 0)
     yield f"Restored after each run: {pages} pages of globals, heap and stack"
-    by_library: dict[str, list[Global]] = defaultdict(list)
-    for variable in profile.globals:
-        by_library[variable.library].append(variable)
-    for library, variables in by_library.items():
-        variables.sort(key=lambda variable: -variable.changed_bytes)
-        header = [printable(f"Global in {PurePath(library).name}"), "Bytes", "Changed"]
-        yield from _rows(header, [(v.name, v.bytes, v.changed_bytes) for v in variables], limit)
+    # The executable comes first in the profile, and stays first.
+    libraries = list(dict.fromkeys(variable.library for variable in profile.globals))
+    variables = sorted(
+        profile.globals, key=lambda v: (libraries.index(v.library), -v.changed_bytes)
+    )
+    rows = [(PurePath(v.library).name, v.bytes, v.changed_bytes, v.name) for v in variables]
+    if rows:
+        yield from _rows(["Library", "Bytes", "Changed", "Global"], rows, limit)
 
 
 def _files(profile: Profile, limit: int | None) -> Iterator[str]:
