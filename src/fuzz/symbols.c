@@ -45,6 +45,11 @@ static void sort_and_drop_overlaps(struct symbols *symbols) {
   symbols->count = kept;
 }
 
+static bool is_variable(const Elf64_Sym *entry) {
+  return ELF64_ST_TYPE(entry->st_info) == STT_OBJECT && entry->st_shndx != SHN_UNDEF &&
+         entry->st_size > 0 && entry->st_size <= UINT64_MAX - entry->st_value;
+}
+
 static struct symbols read_table(struct elf_file file, const Elf64_Shdr *table,
                                  const Elf64_Shdr *strings) {
   struct symbols symbols = {.names = read_part(file, strings->sh_offset, strings->sh_size)};
@@ -53,8 +58,7 @@ static struct symbols read_table(struct elf_file file, const Elf64_Shdr *table,
   symbols.items = checked_calloc(count + 1, sizeof *symbols.items);
   for (size_t i = 0; i < count; i++) {
     const Elf64_Sym *entry = &entries[i];
-    if (ELF64_ST_TYPE(entry->st_info) == STT_OBJECT && entry->st_shndx != SHN_UNDEF &&
-        entry->st_size > 0 && entry->st_name < strings->sh_size && symbols.names[entry->st_name])
+    if (is_variable(entry) && entry->st_name < strings->sh_size && symbols.names[entry->st_name])
       symbols.items[symbols.count++] =
           (struct symbol){entry->st_value, entry->st_size, symbols.names + entry->st_name};
   }

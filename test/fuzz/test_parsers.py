@@ -63,3 +63,10 @@ def test_symbol_reader(tmp_path, seconds):
     campaign = fuzz(tmp_path, command, seeds=seeds, options=["-t", 2000], seconds=seconds)
     assert len(campaign.inputs("queue")) > 1
     assert campaign.inputs("crashes") == []
+
+
+def test_symbol_that_wraps_around_memory(tmp_path):
+    """Found by fuzzing."""
+    source = ".data\n.zero 16\n.type huge, @object\n.size huge, -8\nhuge:\n"
+    run(["clang-14", "-c", "-x", "assembler", "-", "-o", tmp_path / "huge.o"], input=source)
+    run([build_harness("symbols", tmp_path), tmp_path / "huge.o"])
