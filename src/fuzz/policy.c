@@ -9,7 +9,9 @@ enum {
   FEWEST_SAMPLES_TO_JUDGE = 3,
   // A bail wastes a short trial, a rewound run saves a whole fork: a few of those pay for the rest.
   HOPELESS_BAIL_PERCENT = 95,
-  CLEARLY_SLOWER_PERCENT = 130,
+  SLOWER_THAN_LOOP_PERCENT = 130,
+  // A fork's measured time leaves out two hand-offs that a rewound run does not need.
+  SLOWER_THAN_FORK_PERCENT = 200,
   FAR_SLOWER_PERCENT = 400,  // Clear even from a few runs.
 
   // The engine stays with one queue entry for a while, so a short spell of bails proves little.
@@ -30,7 +32,7 @@ static void run_times_add(struct run_times *times, struct timing before, struct 
       (after.nanoseconds - before.nanoseconds) / (after.runs - before.runs);
 }
 
-uint64_t run_times_median(const struct run_times *times) {
+static uint64_t run_times_percentile(const struct run_times *times, uint32_t percent) {
   uint32_t count = smaller(times->count, POLICY_SAMPLES);
   uint64_t sorted[POLICY_SAMPLES] = {0};
   for (uint32_t i = 0; i < count; i++) {
@@ -39,13 +41,18 @@ uint64_t run_times_median(const struct run_times *times) {
       sorted[slot] = sorted[slot - 1];
     sorted[slot] = times->nanoseconds[i];
   }
-  return sorted[count / 2];
+  return sorted[count * percent / 100];
 }
 
+uint64_t run_times_typical(const struct run_times *times) {
+  return run_times_percentile(times, 25);
+}
+
+// A busy machine only ever adds time, so the trials are judged at their best.
 static bool are_trials_slower(const struct policy *policy, const struct run_times *other,
                               uint64_t percent) {
   return smaller(policy->trial_times.count, other->count) >= FEWEST_SAMPLES_TO_JUDGE &&
-         run_times_median(&policy->trial_times) * 100 > run_times_median(other) * percent;
+         run_times_percentile(&policy->trial_times, 0) * 100 > run_times_typical(other) * percent;
 }
 
 static bool is_loop_far_faster(const struct policy *policy) {
@@ -105,12 +112,14 @@ static bool is_profile_complete(const struct policy *policy, const struct measur
 // Rewinding has the benefit of the doubt: if it is wrong, it costs little and is soon corrected.
 static void choose_mode(struct policy *policy, const struct measurements *now) {
   uint64_t trials = now->trials.runs - policy->start.trials.runs;
-  uint64_t margin = trials >= FEWEST_RUNS_TO_JUDGE ? CLEARLY_SLOWER_PERCENT : FAR_SLOWER_PERCENT;
+  bool are_few = trials < FEWEST_RUNS_TO_JUDGE;
+  uint64_t loop_margin = are_few ? FAR_SLOWER_PERCENT : SLOWER_THAN_LOOP_PERCENT;
+  uint64_t fork_margin = are_few ? FAR_SLOWER_PERCENT : SLOWER_THAN_FORK_PERCENT;
   if (nearly_all_bail(now->trials_bailed - policy->start.trials_bailed, trials))
     fall_back(policy, now, REASON_BAILS);
-  else if (!does_loop_leak(policy) && are_trials_slower(policy, &policy->loop_times, margin))
+  else if (!does_loop_leak(policy) && are_trials_slower(policy, &policy->loop_times, loop_margin))
     enter(policy, now, CONTROL_STOCK_LOOP, REASON_LOOP_FASTER);
-  else if (are_trials_slower(policy, &policy->fork_times, margin))
+  else if (are_trials_slower(policy, &policy->fork_times, fork_margin))
     enter(policy, now, CONTROL_FORK, REASON_FORKS_FASTER);
   else
     enter(policy, now, CONTROL_REWIND, REASON_PROFILED);

@@ -56,7 +56,7 @@ struct policy_settings {
   bool allows_vfs;
 };
 
-// The mean run times of the latest ticks. Their median ignores the stalls of a busy machine.
+// The mean run times of the latest ticks.
 enum { POLICY_SAMPLES = 32 };
 struct run_times {
   uint64_t nanoseconds[POLICY_SAMPLES];
@@ -97,4 +97,5 @@ void policy_step(struct policy *policy, const struct measurements *now);
 // The mode as users know it: "profiling", "rewind" or "fork".
 const char *policy_mode_name(const struct policy *policy);
 
-uint64_t run_times_median(const struct run_times *times);
+// The lower quartile, which ignores the stalls of a busy machine.
+uint64_t run_times_typical(const struct run_times *times);

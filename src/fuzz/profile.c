@@ -35,9 +35,9 @@ static void write_facts(const struct report *report, const struct control_server
       {"virtual_sockets", seen->uses_sockets},
       {"persistent_harness", server->status.is_persistent},
       {"asan", server->status.has_asan},
-      {"fork_ns", run_times_median(&report->policy->fork_times)},
-      {"rewound_ns", run_times_median(&report->policy->trial_times)},
-      {"stock_loop_ns", run_times_median(&report->policy->loop_times)},
+      {"fork_ns", run_times_typical(&report->policy->fork_times)},
+      {"rewound_ns", run_times_typical(&report->policy->trial_times)},
+      {"stock_loop_ns", run_times_typical(&report->policy->loop_times)},
   };
   fputs("\n[facts]\n", stream);
   for (size_t i = 0; i < sizeof facts / sizeof *facts; i++)

@@ -64,8 +64,8 @@ static char *explain_bails(const struct control_observations *seen) {
 static char *explain_speed(const char *rival, const struct run_times *rival_times,
                            const struct policy *policy) {
   return checked_format("%s is faster: %" PRIu64 " us a run, against %" PRIu64 " us rewound", rival,
-                        run_times_median(rival_times) / 1000,
-                        run_times_median(&policy->trial_times) / 1000);
+                        run_times_typical(rival_times) / 1000,
+                        run_times_typical(&policy->trial_times) / 1000);
 }
 
 static const char *const FIXED_REASONS[] = {

@@ -46,7 +46,7 @@ def test_harness_that_leaks_is_rewound(start, target):
 
 
 def test_harness_with_costly_set_up_keeps_its_loop(start, target):
-    campaign = start([target("harness", "-DLAZY_TABLE")], env={"AFL_PROFILE_TIME": "2"})
+    campaign = start([target("harness", "-DLAZY_TABLE")], env={"AFL_PROFILE_TIME": "4"})
     campaign.wait_for(mode="fork", stock_loop="1", runs_forked=100).stop()
     assert "persistent loop" in campaign.ours["mode_reason"]
 

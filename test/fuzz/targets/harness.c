@@ -7,7 +7,7 @@ static volatile unsigned inputs_seen, table_sum;
 
 __attribute__((no_sanitize("coverage"), noinline)) static void set_up(void) {
 #ifdef LAZY_TABLE
-  while (table_sum < 2000000) table_sum++;
+  while (table_sum < 10000000) table_sum++;
 #endif
 }
 

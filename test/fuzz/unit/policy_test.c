@@ -149,16 +149,17 @@ static void only_lasting_bails_end_rewinding(void) {
 }
 
 static void forks_when_trials_are_slower(void) {
-  target.trial_time = 2 * target.fork_time;
+  target.trial_time = 3 * target.fork_time;
   profile();
   assert(is(CONTROL_FORK, REASON_FORKS_FASTER));
 }
 
-static void a_stall_does_not_decide(void) {
+static void stalls_in_most_trials_do_not_decide(void) {
   start();
-  wait_ms(SECOND / 2);
-  now.trials.nanoseconds += 10000000000;
-  wait_ms(SECOND / 2);
+  for (int i = 0; i < SECOND / TICK_MS; i++) {
+    if (i % 8) now.trials.nanoseconds += 10000000000;
+    tick();
+  }
   assert(is_rewinding());
 }
 
@@ -323,7 +324,7 @@ int main(int argc, char **argv) {
   SCENARIO(forks_while_everything_bails);
   SCENARIO(only_lasting_bails_end_rewinding);
   SCENARIO(forks_when_trials_are_slower);
-  SCENARIO(a_stall_does_not_decide);
+  SCENARIO(stalls_in_most_trials_do_not_decide);
   SCENARIO(keeps_a_stable_faster_loop_until_it_varies);
   SCENARIO(keeps_a_far_faster_loop_whose_set_up_varies);
   SCENARIO(returns_a_random_harness_to_its_far_faster_loop);
