@@ -103,9 +103,9 @@ static bool number_arguments(struct conversion *it, size_t *taken, size_t *highe
 }
 
 // An argument can be found only once the types of all before it are known, so this takes two turns.
-static void check_positional(const void *format, va_list arguments, size_t unit) {
-  uint8_t passing[MAX_POSITION + 1];
-  bytes_fill(passing, AS_WORD, sizeof passing);
+__attribute__((noinline)) static void check_positional(const void *format, va_list arguments,
+                                                       size_t unit) {
+  uint8_t passing[MAX_POSITION + 1] = {AS_WORD};
   size_t taken = 0, highest = 0;
   for (struct format_cursor cursor = {format, unit}; format_find_conversion(&cursor);) {
     struct conversion it = parse_conversion(&cursor);
@@ -113,7 +113,7 @@ static void check_positional(const void *format, va_list arguments, size_t unit)
     if (it.value_at != ABSENT) passing[it.value_at] = passing_of(&it);
   }
 
-  void *values[MAX_POSITION + 1];
+  void *values[MAX_POSITION + 1] = {NULL};
   va_list rest;
   va_copy(rest, arguments);
   for (size_t position = 1; position <= highest; position++)
@@ -153,7 +153,7 @@ SPECIALIZED void check_format(const void *format, va_list arguments, size_t unit
   va_end(rest);
 }
 
-void format_check(const char *format, va_list arguments) {
+void format_check_narrow(const char *format, va_list arguments) {
   check_format(format, arguments, NARROW);
 }
 

@@ -6,8 +6,9 @@
 #include "rezzan/intercept/intercept.h"
 
 // Judge a printf format, the strings that it prints and the integers that its %n store. They leave
-// `arguments` unused.
+// `arguments` unused. The first is format_check_narrow with a shortcut for everyday formats.
 void format_check(const char *format, va_list arguments);
+void format_check_narrow(const char *format, va_list arguments);
 void format_check_wide(const wchar_t *format, va_list arguments);
 
 struct format_cursor {

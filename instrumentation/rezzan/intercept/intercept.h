@@ -14,6 +14,7 @@
 #include "base/bytes.h"
 #include "rezzan/access.h"
 #include "rezzan/interpose.h"
+#include "rezzan/token.h"
 
 // Declares the function too, because libc's headers show many of them only to fortified programs.
 #define INTERCEPTOR(type, name, ...) \
@@ -87,7 +88,9 @@ SPECIALIZED void check_read_through(const void *start, const void *last, size_t 
 }
 
 // A stream that was closed is freed memory.
-SPECIALIZED void check_stream(const void *stream) { check_read(stream, 1); }
+SPECIALIZED void check_stream(const void *stream) {
+  if (is_marked((uintptr_t)stream)) check_read(stream, 1);
+}
 
 // For an access that is over, given what access_room said of the memory beforehand.
 SPECIALIZED void check_against_room(const void *address, size_t bytes, size_t room,

@@ -40,6 +40,11 @@ CASE(format_after_every_kind, READ,
 CASE(format_after_many_reals, READ,
      gives("1234567891x", "%g%g%g%g%g%g%g%g%g%Lg%s", 1., 2., 3., 4., 5., 6., 7., 8., 9., 1.L,
            open_text("x")))
+CASE(format_after_everyday_kinds, READ,
+     gives("007 a  |0xff c 5 and some text to fill a vector: end",
+           "%03u %-3s|%#lx %c %.1zd and some text to fill a vector: %3s", 7, "a", 255L, 'c',
+           (size_t)5, open_text("end")))
+CASE(format_percent_is_no_argument, VALID, gives("%s 1", "%%s %d", 1))
 CASE(format_after_flags, READ, errno = 0;
      gives("Success 007|1  | 2 x", "%m %'03d|%-3d|% d %s", 7, 1, 2, open_text("x")))
 CASE(format_positional, READ, gives("x 1.5 7", "%3$s %1$.1Lf %2$d", 1.5L, 7, open_text("x")))
