@@ -1,5 +1,6 @@
 #include "rewind/campaign.h"
 
+#include <signal.h>
 #include <sys/mman.h>
 #include <sys/shm.h>
 
@@ -55,6 +56,11 @@ void campaign_refuse(const char *reason) {
 }
 
 bool campaign_is_refused(void) { return campaign.status->attachment == CONTROL_REFUSED; }
+
+void campaign_end(void) {
+  raw_syscall(SYS_kill, -campaign.server_pid, SIGKILL);
+  os_exit(1);
+}
 
 void campaign_fail(const char *reason) {
   if (raw_syscall(SYS_getpid) == campaign.server_pid)

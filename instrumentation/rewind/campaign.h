@@ -26,6 +26,9 @@ bool campaign_move_to_zone(void);
 void campaign_refuse(const char *reason);
 bool campaign_is_refused(void);
 
+// For a server whose engine has gone: ends it, and all that it has started.
+noreturn void campaign_end(void);
+
 // Ends this process where stock AFL++ would stop too. A server leaves the reason for the
 // supervisor.
 noreturn void campaign_fail(const char *reason);

@@ -57,12 +57,12 @@ const char *engine_connect(void) {
 
 bool engine_receive(void) {
   uint32_t timed_out = 0;
-  if (os_read(ENGINE_REQUEST_FD, &timed_out, sizeof timed_out) != sizeof timed_out) os_exit(1);
+  if (os_read(ENGINE_REQUEST_FD, &timed_out, sizeof timed_out) != sizeof timed_out) campaign_end();
   return timed_out != 0;
 }
 
 void engine_send(int word) {
-  if (!os_write(ENGINE_ANSWER_FD, &word, sizeof word)) os_exit(1);
+  if (!os_write(ENGINE_ANSWER_FD, &word, sizeof word)) campaign_end();
 }
 
 void engine_clear_coverage(void) {

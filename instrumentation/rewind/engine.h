@@ -23,7 +23,7 @@ extern struct engine engine;
 const char *engine_connect(void);
 
 // Waits for the next request, and returns whether the run before it timed out.
-// These two end the process once the engine has gone.
+// These two end the server once the engine has gone.
 bool engine_receive(void);
 void engine_send(int word);
 

@@ -18,8 +18,12 @@ const char *environment_get(const char *name) {
   return entry ? *entry + string_length(name) + 1 : NULL;
 }
 
+// Closes the gap from the front, because programs find the auxiliary vector behind the last entry.
 static void remove_variable(const char *name) {
-  for (char **entry = find(name); entry && *entry; entry++) entry[0] = entry[1];
+  char **entry = find(name);
+  if (!entry) return;
+  for (; entry > environ; entry--) entry[0] = entry[-1];
+  environ++;
 }
 
 static size_t first_item_length(const char *list) {

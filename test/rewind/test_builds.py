@@ -90,6 +90,12 @@ def test_obstacle_means_plain_forks_and_a_reason(obstacle, reason, compare, tmp_
     assert reason in last.refusal
 
 
+def test_kernel_without_the_scan_request_is_no_obstacle(compare, tmp_path):
+    program = build(HERE / "programs/obstacles.c", tmp_path / "program", "-pthread")
+    last = compare([program, "@@"], [b"x", b"y", b"x", b"y"], env={"OBSTACLE": "scan"})[-1]
+    assert (last.rewound, last.workers) == (4, 1)
+
+
 @pytest.mark.parametrize("sanitizer", ["MSan", "LSan"])
 def test_other_sanitizers_are_left_to_the_stock_server(sanitizer, compare, tmp_path):
     program = build(PARSER, tmp_path / "parser", env={f"AFL_USE_{sanitizer.upper()}": "1"})

@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from rewind.replaying import HERE, children
+from rewind.replaying import HERE, children, is_alive, wait_until
 from support import build, fuzz
 
 
@@ -106,6 +106,17 @@ def test_killing_the_servers_children_never_makes_a_crash(sleeper, replay):
             result = server.run(f"0 {code}".encode())
             assert result.status == code << 8
     assert result.workers > 10
+
+
+def test_a_plain_run_does_not_outlive_the_engine(sleeper, replay):
+    with replay(sleeper) as server:
+        pid = server.run(b"0 1").server
+        others = set(children(pid))
+        server.send(b"600000000 1 fork")
+        wait_until(lambda: set(children(pid)) - others)
+        family = [pid, *children(pid)]
+        server.process.kill()
+    wait_until(lambda: not any(map(is_alive, family)))
 
 
 def test_memory_limit_is_charged_as_in_a_fork(wild, tmp_path):

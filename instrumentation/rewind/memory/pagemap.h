@@ -12,5 +12,10 @@ enum page_filter {
 // Returns NULL, or why the page map is of no use.
 const char *pagemap_open(void);
 
+typedef bool page_visitor(uintptr_t address);
+
 // Returns false if the map cannot be read, or as soon as `visit` does.
-bool pagemap_visit(struct range range, enum page_filter filter, bool (*visit)(uintptr_t address));
+bool pagemap_visit(struct range range, enum page_filter filter, page_visitor *visit);
+
+// Whether a visit costs only as much as the range has populated, however large it is.
+bool pagemap_skips_holes(void);

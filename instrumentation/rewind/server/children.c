@@ -2,16 +2,24 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <time.h>
 
 #include "base/bytes.h"
 #include "base/syscall.h"
+#include "rewind/calls/signal_state.h"
 #include "rewind/campaign.h"
 #include "rewind/os.h"
 
+#define SA_RESTORER 0x04000000UL
+
+// The server's parent-death signal. Plain runs get none of their own, because they could read it.
+enum { ENGINE_GONE = LAST_SIGNAL };
+
 static pid_t (*fork_function)(void);
 static uint64_t stock_mask;
+static struct action stock_action;
 
 // The worker, the sentinel and the stock loop's child.
 static struct child *lasting[3];
@@ -20,13 +28,17 @@ static size_t lasting_count;
 void children_begin(pid_t (*libc_fork)(void)) {
   fork_function = libc_fork;
   stock_mask = os_change_mask(SIG_BLOCK, SIGNAL_BIT(SIGCHLD));
+  const struct action end = {(void *)campaign_end, SA_RESTORER, (void *)campaign_end, UINT64_MAX};
+  raw_syscall(SYS_rt_sigaction, ENGINE_GONE, &end, &stock_action, sizeof stock_mask);
+  os_change_mask(SIG_UNBLOCK, SIGNAL_BIT(ENGINE_GONE));
+  raw_syscall(SYS_prctl, PR_SET_PDEATHSIG, ENGINE_GONE);
 }
 
 bool child_fork(struct child *child) {
   child->pid = fork_function();
   if (child->pid < 0) campaign_fail("cannot fork; memory or the process limit may be exhausted");
   if (child->pid > 0) return false;
-  os_die_with(campaign.server_pid);
+  raw_syscall(SYS_rt_sigaction, ENGINE_GONE, &stock_action, NULL, sizeof stock_mask);
   os_change_mask(SIG_SETMASK, stock_mask);
   return true;
 }

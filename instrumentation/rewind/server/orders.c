@@ -115,7 +115,9 @@ static void start_worker(void) {
     struct report report = start_worker_at(best_start);
     if (has_reported() && report.outcome == OUTCOME_FINISHED) return;
     orders_stop_worker();
-    if (has_reported()) {
+    // Start-up may have made the obstacle itself. But a harness has nothing to gain from a snapshot
+    // before its set-up.
+    if (has_reported() && best_start != START_AT_INPUT) {
       campaign_refuse(shared->refusal);
       return;
     }

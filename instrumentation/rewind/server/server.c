@@ -19,7 +19,6 @@ static pid_t (*fork_function)(void);
 static bool input_is_in_memory;
 
 static void begin(void) {
-  os_die_with(campaign.control->setup.engine_pid);
   children_begin(fork_function);
   const char *engine_problem = engine_connect();
   const char *input_problem = input_connect(input_is_in_memory);

@@ -46,7 +46,10 @@ static const char *start_files(void) {
                             .input_is_stdin = input.route == INPUT_AS_STDIN,
                             .output_path = campaign.control->setup.output_path,
                             .first_private_fd = private_fds_first()};
-  return vfs_start(&setup);
+  const char *problem = vfs_start(&setup);
+  // This also tells the VFS which files the runs of earlier workers wrote.
+  if (!problem) vfs_describe(campaign.observations);
+  return problem;
 }
 
 static void take_control(void) {
@@ -61,6 +64,7 @@ void worker_begin(struct link *link, enum start start, bool use_vfs) {
   worker.mark = INTACT;
   worker.start = start;
   worker.uses_vfs = use_vfs;
+  os_die_with(campaign.server_pid);
   campaign_protect();
   handoff_begin(link);
   require(private_fds_start());

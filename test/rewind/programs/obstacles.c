@@ -28,19 +28,17 @@ static void forbid(int number, unsigned lowest, unsigned above) {
     abort();
 }
 
-static void *idle(void *unused) {
-  pause();
-  return unused;
-}
-
 __attribute__((constructor(200))) static void set_up(void) {
   const char *obstacle = getenv("OBSTACLE");
   const int anonymous = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
+  // A function of ours would record its edges in whichever run came first.
+  void *(*idle)(void *) = (void *(*)(void *))pause;
   pthread_t thread;
   if (!obstacle) return;
   if (!strcmp(obstacle, "dispatch"))
     forbid(SYS_prctl, PR_SET_SYSCALL_USER_DISPATCH, PR_SET_SYSCALL_USER_DISPATCH + 1);
   if (!strcmp(obstacle, "pagemap")) forbid(SYS_pread64, 200, 1 << 20);
+  if (!strcmp(obstacle, "scan")) forbid(SYS_ioctl, 200, 1 << 20);
   if (!strcmp(obstacle, "thread")) pthread_create(&thread, NULL, idle, NULL);
   if (!strcmp(obstacle, "vast") &&
       mmap(NULL, 1UL << 35, PROT_READ | PROT_WRITE, anonymous, -1, 0) == MAP_FAILED)
@@ -48,6 +46,8 @@ __attribute__((constructor(200))) static void set_up(void) {
 }
 
 int main(int argc, char **argv) {
-  char first = 0;
-  return argc > 1 && read(open(argv[1], O_RDONLY), &first, 1) == 1 && first == 'x';
+  static volatile char sparse[256][1 << 16];
+  unsigned char first = 0;
+  if (argc < 2 || read(open(argv[1], O_RDONLY), &first, 1) != 1) return 2;
+  return sparse[first][0]++ + (first == 'x');
 }
