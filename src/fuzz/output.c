@@ -9,6 +9,9 @@
 #include "common/alloc.h"
 #include "fuzz/console.h"
 
+// Removing a half-written file frees this much of a full disk.
+enum { FEW_BLOCKS = 16 };
+
 // Returns 0 or an error number.
 static int write_file(const struct report *report, const char *path,
                       void (*fill)(const struct report *, FILE *)) {
@@ -44,7 +47,9 @@ void output_explain_full_disk(const struct campaign *campaign) {
   struct statvfs disk = {0};
   while (statvfs(path, &disk) != 0 && !equals(path, "/")) path = dirname(path);
   free(copy);
-  if ((disk.f_blocks == 0 || disk.f_bavail > 0) && (disk.f_files == 0 || disk.f_favail > 0)) return;
+  if ((disk.f_blocks == 0 || disk.f_bavail > FEW_BLOCKS) &&
+      (disk.f_files == 0 || disk.f_favail > 0))
+    return;
   message_error("no space left on the disk that holds '%s'", campaign->folder);
   message_hint("free some space, then resume the campaign with -i -");
 }

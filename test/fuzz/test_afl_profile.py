@@ -85,6 +85,14 @@ def test_damaged_profile_is_named_and_the_rest_shown(tmp_path, profile, complain
     assert "/a b/new" in done.stdout
 
 
+def test_advice_fits_the_bail(tmp_path):
+    bails = "[bails]\n9 mmap comes close to its memory limit\n8 connect a peer\n7 - unheard of\n"
+    write_instance(tmp_path / "default", PROFILE + bails)
+    (instance,) = json.loads(explain("--json", tmp_path))["instances"]
+    limit, network, other = (bail["advice"] for bail in instance["bails"])
+    assert "-m" in limit and "network" in network and "still tested exactly" in other
+
+
 def test_folder_without_a_campaign(tmp_path):
     done = run([BIN / "afl-profile", tmp_path], check=False)
     assert done.returncode == 1 and "holds no campaign" in done.stderr

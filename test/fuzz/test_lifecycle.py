@@ -134,4 +134,5 @@ def test_full_disk_is_named(target, tmp_path):
     fuzz = [BIN / "afl-fuzz", "-P", "-V", 60, "-t", 2000, "-i", "in", "-o", "out", target("forker")]
     done = run([*unshare, "sh", "-c", FILL_THE_DISK, "sh", *fuzz], cwd=tmp_path)
     assert "No space left on device: cannot write" in done.stdout
+    assert "no space left on the disk that holds" in done.stderr
     assert "mode_reason" in done.stderr

@@ -25,7 +25,18 @@ _SYSCALLS_BY_ADVICE = {
 }
 
 
+# A reason can say more than its system call does.
+_ADVICE_BY_PHRASE = {
+    "would block": _WAITING,
+    "memory limit": "Raise the limit given with -m, or leave it out.",
+    "changed while": "Give the target its own copy of that file.",
+}
+
+
 def bail_advice(bail: Bail) -> str:
+    for phrase, advice in _ADVICE_BY_PHRASE.items():
+        if phrase in bail.reason:
+            return advice
     for advice, syscalls in _SYSCALLS_BY_ADVICE.items():
         if bail.syscall in syscalls.split():
             return advice
