@@ -153,6 +153,12 @@ def test_partial_link_and_archive(compiler, tmp_path):
     assert_checked(tmp_path / "a.out")
 
 
+def test_objects_of_the_llvm_and_lto_modes_link_together(tmp_path):
+    compile_with("afl-clang-fast", "-c", PEEK, cwd=tmp_path)
+    compile_with("afl-clang-lto", MAIN, "peek.o", cwd=tmp_path)
+    assert_checked(tmp_path / "a.out")
+
+
 def build_library(folder, compiler, *flags):
     (folder / "exports").write_text("PEEK_1 { global: peek_*; local: *; };")
     compile_with(compiler, "-fPIC", "-shared", PEEK, *flags, "-o", "libpeek.so", cwd=folder)

@@ -76,8 +76,7 @@ RECEIVE(-1, limit, REAL(recv)(fd, landing.start, landing.size, flags))
 
 SPECIALIZED ssize_t receive_from(int fd, void *to, size_t size, size_t limit, int flags,
                                  struct sockaddr *sender, socklen_t *sender_size) {
-  bool wants_sender = sender && access_is_readable(sender_size, sizeof *sender_size);
-  struct landing name = landing_open(sender, wants_sender ? *sender_size : 0);
+  struct landing name = landing_open_sized(sender, sender_size);
   struct landing data = open_for_descriptor(to, size, limit, -1);
   ssize_t result =
       REAL(recvfrom)(fd, data.start, data.size, flags, (struct sockaddr *)name.start, sender_size);

@@ -28,6 +28,12 @@ SPECIALIZED struct landing landing_open(void *destination, size_t size) {
   return landing_open_for(destination, size, size);
 }
 
+// For the kernel's calls that take the size by address, which may be a bad one.
+SPECIALIZED struct landing landing_open_sized(void *destination, const unsigned *size) {
+  bool is_wanted = destination && access_is_readable(size, sizeof *size);
+  return landing_open(destination, is_wanted ? *size : 0);
+}
+
 // A scratch mapping starts out filled with LANDING_FILL, for calls whose result gives no count.
 enum { LANDING_FILL = 0xff };
 

@@ -2,8 +2,10 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <iconv.h>
+#include <math.h>
 #include <poll.h>
 #include <pthread.h>
+#include <regex.h>
 #include <sys/stat.h>
 #include <time.h>
 
@@ -67,3 +69,26 @@ CASE(realpath_to, WRITE,
      same(realpath("/dev/.", tight(5)), "/dev") && same(realpath("/.", NULL), "/"))
 CASE(poll_list, WRITE, poll(tight(2 * sizeof(struct pollfd)), 2, 0) >= 0)
 CASE(mutex_freed, FREED, pthread_mutex_lock(freed(block(sizeof(pthread_mutex_t)))) == 0)
+
+int __xpg_strerror_r(int, char *, size_t);
+
+static regex_t *compiled(const char *pattern) {
+  regex_t *result = block(sizeof *result);
+  return regcomp(result, pattern, REG_EXTENDED) == 0 ? result : NULL;
+}
+
+CASE(frexp_to, WRITE, HIDE(frexp)(8, tight(sizeof(int))) == 0.5)
+CASE(modf_to, WRITE, HIDE(modf)(2.5, tight(sizeof(double))) == 0.5)
+CASE(getsockname_to, WRITE, socklen_t size = 99; struct sockaddr *name = tight(2);
+     getsockname(datagram_socket(), name, &size) == 0 && *(sa_family_t *)name == AF_UNIX)
+CASE(confstr_to, WRITE, size_t size = confstr(_CS_PATH, NULL, 0);
+     confstr(_CS_PATH, tight(size), HIDE (&size)[0]) == size)
+CASE(strerror_r_to, WRITE, char *p = tight(8); !__xpg_strerror_r(0, p, 99) && same(p, "Success"))
+CASE(strptime_freed, FREED, strptime(freed(text("12")), "%d", block(sizeof(struct tm))))
+CASE(regcomp_open, READ, compiled(open_text("a+")))
+CASE(regexec_open, READ, regexec(compiled("a+"), open_text("baa"), 0, NULL, 0) == 0)
+CASE(regexec_matches, WRITE,
+     regexec(compiled("(a)"), "a", 2, tight(2 * sizeof(regmatch_t)), 0) == 0)
+CASE(regexec_in_a_range, VALID, regmatch_t range = {0, 2};
+     regexec(compiled("b"), raw("ab"), 1, &range, REG_STARTEND) == 0 && range.rm_so == 1)
+CASE(setvbuf_buffer, WRITE, setvbuf(null_stream(), tight(512), _IOFBF, 512) == 0)
