@@ -1,0 +1,96 @@
+"""What the pass emits, and what it leaves alone."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from support import BIN, build, run
+
+HERE = Path(__file__).parent
+REZZAN = {"AFL_USE_REZZAN": "1"}
+
+
+def compile_text(source, *flags):
+    """The textual output of rezzan-cc for C source."""
+    return run([BIN / "rezzan-cc", "-O2", "-S", *flags, "-xc", "-", "-o", "-"], input=source).stdout
+
+
+@pytest.mark.parametrize(
+    ("source", "checks"),
+    [
+        ("int g[4]; int f(void) { return g[3]; }", 0),
+        ("int g[4]; int f(int i) { return g[i]; }", 1),
+        ("void f(int *p) { *p += 1; }", 1),
+        ("int f(volatile int *p) { return p[0] + p[2] + p[1]; }", 2),
+        ("int f(volatile int *p, int c) { *p = 1; return c ? *p : 0; }", 1),
+        ("void g(void); int f(int *p) { *p = 1; g(); return *p; }", 2),
+    ],
+)
+def test_drops_only_safe_and_repeated_checks(source, checks):
+    calls = re.findall(r"call .*@__rezzan_(?:load|store)", compile_text(source, "-emit-llvm"))
+    assert len(calls) == checks
+
+
+def test_checks_each_lane_of_a_masked_store():
+    source = """void f(int *restrict p, int *restrict c) {
+      _Pragma("clang loop vectorize_width(8) interleave_count(1) unroll(disable)")
+      for (int i = 0; i < 800; i++) if (c[i]) p[i] = 1; }"""
+    text = compile_text(source, "-mavx2", "-emit-llvm")
+    assert "@llvm.masked.store" in text
+    assert len(re.findall(r"call .*@__rezzan_store4", text)) == 8
+
+
+def test_globals_keep_their_symbols(tmp_path):
+    source = tmp_path / "globals.c"
+    source.write_text("char zero[1000]; int set[3] = {1}; const char fixed[5] = {1};")
+    listing = run(["nm", "-S", build(source, tmp_path / "globals.o", "-c", env=REZZAN)]).stdout
+    symbols = {
+        name: (int(size, 16), kind)
+        for size, kind, name in re.findall(r"^\w+ (\w+) ([BDR]) (\w+)$", listing, re.MULTILINE)
+    }
+    assert symbols == {"zero": (1000, "B"), "set": (12, "D"), "fixed": (5, "R")}
+
+
+@pytest.mark.parametrize("compiler", ["afl-clang-fast", "afl-clang-lto"])
+def test_checks_add_no_edges(compiler, tmp_path):
+    def map_size(env):
+        program = build(
+            HERE / "allocator_model.c", tmp_path / "p", *flags, compiler=compiler, env=env
+        )
+        return int(run([program], env={"AFL_DUMP_MAP_SIZE": "1"}, check=False).stdout)
+
+    stubs = ["__asan_address_is_poisoned", "__asan_region_is_poisoned"]
+    flags = ["-O2", *(f"-Wl,--defsym={name}=main" for name in stubs)]
+    assert map_size(REZZAN) == map_size({})
+
+
+def test_harness_input_has_redzones(tmp_path):
+    harness = build(
+        HERE / "faulty/harness.c", tmp_path / "harness", "-fsanitize=fuzzer", env=REZZAN
+    )
+    for text, is_reported in [("fine", False), ("!over", True)]:
+        (tmp_path / "input").write_text(text)
+        done = run([harness, tmp_path / "input"], check=False)
+        assert ("0 bytes to the right of 5-byte region" in done.stderr) == is_reported
+        assert (done.returncode != 0) == is_reported
+
+
+def test_modes_mix(tmp_path):
+    source, lite = HERE / "clean/support/plugin.c", {"AFL_USE_REZZAN": "lite"}
+    other = build(source, tmp_path / "lite.o", "-c", env=lite)
+    program = build(HERE / "bad/heap_write_1.c", tmp_path / "mixed", other, env=REZZAN)
+    run([program, "corrected"])
+    assert "heap-buffer-overflow" in run([program], check=False).stderr
+
+
+def test_a_missing_runtime_is_named(tmp_path):
+    main, plugin = HERE / "clean/shared_library_data.c", HERE / "clean/support/plugin.c"
+    checked = build(plugin, tmp_path / "plugin.o", "-c", "-fPIC", env=REZZAN)
+    done = run([BIN / "afl-clang-fast", main, checked, "-o", tmp_path / "p"], check=False)
+    assert done.returncode != 0
+    assert "link_with_AFL_USE_REZZAN" in done.stderr
+    library = build(checked, tmp_path / "plugin.so", "-shared", compiler="afl-cc", env=REZZAN)
+    done = run([build(main, tmp_path / "p", library)], check=False)
+    assert done.returncode == 1
+    assert "without its runtime" in done.stderr
