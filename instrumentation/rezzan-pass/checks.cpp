@@ -123,10 +123,12 @@ void insertProbes(const Access &access, const Origin &origin, Instruction *befor
   BasicBlock *suspect = BasicBlock::Create(context, "", block->getParent());
   Builder cold(BranchInst::Create(rest, suspect), *access.instruction);
   callSuspect(cold, access, cold.at(origin.base, origin.offset));
-  for (int64_t byte : probedBytes(access, origin)) {
+  SmallVector<int64_t> probes = probedBytes(access, origin);
+  for (int64_t byte : probes) {
     Builder builder(block->getTerminator(), *access.instruction);
     Value *isMark = builder.isMark(topByteOf(builder, origin, byte));
-    BasicBlock *next = block->splitBasicBlock(block->getTerminator());
+    BasicBlock *next =
+        byte == probes.back() ? rest : block->splitBasicBlock(block->getTerminator());
     auto *branch = BranchInst::Create(suspect, next, isMark);
     branch->setMetadata(LLVMContext::MD_prof, rarely(context));
     ReplaceInstWithInst(block->getTerminator(), branch);

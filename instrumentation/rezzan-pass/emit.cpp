@@ -8,6 +8,11 @@ using namespace llvm;
 
 namespace rezzan {
 
+// Clang sets this flag under -flto. The name is that of the linker's merged module.
+static bool isOptimizedAgain(const Module &module) {
+  return module.getModuleFlag("EnableSplitLTOUnit") && module.getName() != "ld-temp.o";
+}
+
 Builder::Builder(Instruction *before) : Builder(before, *before) {}
 
 Builder::Builder(Instruction *before, const Instruction &source) : IRBuilder<>(before) {
@@ -24,8 +29,10 @@ Value *Builder::at(Value *pointer, int64_t offset, Type *type) {
 }
 
 Value *Builder::isMark(Value *pointer) {
-  // Volatile, because link-time optimization would take a constant's redzone for zeros.
-  return CreateICmpEQ(CreateLoad(getInt8Ty(), pointer, true), getInt8(REZZAN_MARK));
+  // An optimizer would take a redzone for zeros or for undefined. But only a plain load is folded
+  // into the comparison.
+  bool isVolatile = isOptimizedAgain(module());
+  return CreateICmpEQ(CreateLoad(getInt8Ty(), pointer, isVolatile), getInt8(REZZAN_MARK));
 }
 
 CallInst *Builder::callRuntime(const Twine &name, ArrayRef<Value *> arguments, Type *result) {
