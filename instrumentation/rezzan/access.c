@@ -28,7 +28,9 @@ static inline bool is_plainly_valid(uintptr_t begin, size_t bytes) {
   uintptr_t end = begin + bytes, last = round_down(end - 1, REZZAN_WORD);
   for (uintptr_t word = round_down(begin, REZZAN_WORD); word < last; word += REZZAN_MIN_REDZONE)
     if (is_marked(word)) return false;
-  return !is_marked(last) || first_forbidden_in(last, end) == end;
+  if (!is_marked(last)) return true;
+  // Without the end of a page there is no call here, and so no need for a frame.
+  return (last + REZZAN_WORD) % PAGE_BYTES != 0 && first_forbidden_in(last, end) == end;
 }
 
 __attribute__((noinline)) static void check_exactly(uintptr_t begin, size_t bytes,

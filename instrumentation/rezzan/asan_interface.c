@@ -7,6 +7,7 @@
 
 #include "rezzan/access.h"
 #include "rezzan/entry.h"
+#include "rezzan/intercept/cmplog.h"
 #include "rezzan/printer.h"
 #include "rezzan/stack.h"
 #include "rezzan/symbolizer.h"
@@ -41,6 +42,8 @@ DEFINE(int __asan_address_is_poisoned(const volatile void *address)) {
 }
 
 DEFINE(void *__asan_region_is_poisoned(void *address, size_t bytes)) {
+  // CmpLog asks about a fixed size, and would drop every shorter operand.
+  if (cmplog_is_recording()) return NULL;
   size_t room = access_room(address, bytes);
   return room < bytes ? (char *)address + room : NULL;
 }

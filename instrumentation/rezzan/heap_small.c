@@ -9,6 +9,11 @@
 
 enum {
   LOOKAHEAD_BYTES = 256,
+  // The quarantine is dealt out over several lists, so that each block is fetched well ahead.
+  LANES = 8,
+  // After this many slots a run is not short, and small slots are cut in batches.
+  COMPACT_SLOTS = 8192,
+  BATCH_BYTES = 8192,
   MIN_ALIGNMENT_LOG = 4,
   ALIGNMENTS = HEAP_SMALL_MAX_ALIGNMENT_LOG - MIN_ALIGNMENT_LOG + 1,
   STEPS_LOG = 4,  // Each doubling of the size has 16 classes.
@@ -23,10 +28,13 @@ struct area {
 static struct {
   uintptr_t next;     // Where the next new slot starts.
   struct area *area;  // The newest.
-  size_t mapped_bytes;
-  uintptr_t oldest, newest;  // Of the quarantine.
+  size_t mapped_bytes, slot_count;
+  struct lane {
+    uintptr_t oldest, newest;
+  } quarantine[LANES];
+  size_t entered, left;  // Blocks so far.
   size_t quarantine_bytes;
-  uintptr_t (*free_lists)[CLASSES];  // By alignment. Mapped when the quarantine first overflows.
+  uintptr_t (*free_lists)[CLASSES];  // By alignment. Mapped on first use.
 } heap;
 
 struct size_class {
@@ -85,26 +93,52 @@ static uintptr_t new_slot(size_t padded, size_t capacity, size_t alignment) {
   return block;
 }
 
+static bool map_free_lists(void) {
+  if (!heap.free_lists) heap.free_lists = (void *)memory_map(ALIGNMENTS * sizeof *heap.free_lists);
+  return heap.free_lists;
+}
+
+// Fills an empty list with adjacent slots. Blocks of one size tend to be used together, and stay
+// close however often they are reused.
+static void add_batch(uintptr_t *list, size_t capacity, size_t alignment) {
+  uintptr_t previous = 0, block;
+  for (size_t bytes = 0; bytes < BATCH_BYTES && (block = new_slot(0, capacity, alignment));
+       bytes += sizeof(struct header) + max_size(capacity, alignment)) {
+    header_of(block)->place = (struct header_place){.mark = REZZAN_MARK};
+    header_set_state(block, REZZAN_HEADER);
+    if (previous)
+      header_of(previous)->place.link = block;
+    else
+      *list = block;
+    previous = block;
+  }
+}
+
 uintptr_t small_allocate(size_t bytes, unsigned alignment_log) {
   struct size_class size = class_for(bytes);
-  size_t padded = round_up(bytes, REZZAN_WORD);
-  uintptr_t *list =
-      heap.free_lists ? &heap.free_lists[alignment_log - MIN_ALIGNMENT_LOG][size.index] : NULL;
-  if (!list || !*list) return new_slot(padded, size.capacity, 1UL << alignment_log);
+  size_t padded = round_up(bytes, REZZAN_WORD), alignment = 1UL << alignment_log;
+  if (!heap.free_lists && (heap.slot_count++ < COMPACT_SLOTS || !map_free_lists()))
+    return new_slot(padded, size.capacity, alignment);
+  uintptr_t *list = &heap.free_lists[alignment_log - MIN_ALIGNMENT_LOG][size.index];
+  if (!*list && size.capacity <= BATCH_BYTES / 8) add_batch(list, size.capacity, alignment);
+  if (!*list) return new_slot(padded, size.capacity, alignment);
   uintptr_t block = *list;
   *list = header_of(block)->place.link;
   __builtin_prefetch(header_of(*list), 1);
+  __builtin_prefetch((const void *)(*list + min_size(padded, 32)), 1);
   words_clear(block, block + padded);
   return block;
 }
 
 static inline void shrink_quarantine(size_t limit) {
-  if (!heap.free_lists) heap.free_lists = (void *)memory_map(ALIGNMENTS * sizeof *heap.free_lists);
-  while (heap.free_lists && heap.oldest && heap.quarantine_bytes > limit) {
-    uintptr_t block = heap.oldest;
+  if (!map_free_lists()) return;
+  while (heap.left < heap.entered && heap.quarantine_bytes > limit) {
+    struct lane *lane = &heap.quarantine[heap.left++ % LANES];
+    uintptr_t block = lane->oldest;
     struct header *header = header_of(block);
-    heap.oldest = header->place.link;
-    __builtin_prefetch(header_of(heap.oldest), 1);
+    lane->oldest = header->place.link;
+    __builtin_prefetch(header_of(lane->oldest), 1);
+    __builtin_prefetch(&header_of(lane->oldest)->place, 1);
     struct size_class size = class_for(header->facts.bytes);
     heap.quarantine_bytes -= size.capacity + sizeof *header;
     uintptr_t *list = &heap.free_lists[header->place.alignment_log - MIN_ALIGNMENT_LOG][size.index];
@@ -117,11 +151,12 @@ void small_free(uintptr_t block) {
   size_t bytes = header_of(block)->facts.bytes;
   // One word more, whose boundary would be wrong for the slot's next block.
   words_fill_tokens(block, block + round_up(bytes, REZZAN_WORD) + REZZAN_WORD, REZZAN_HEAP);
-  if (heap.oldest)
-    header_of(heap.newest)->place.link = block;
+  struct lane *lane = &heap.quarantine[heap.entered++ % LANES];
+  if (lane->oldest)
+    header_of(lane->newest)->place.link = block;
   else
-    heap.oldest = block;
-  heap.newest = block;
+    lane->oldest = block;
+  lane->newest = block;
   heap.quarantine_bytes += class_for(bytes).capacity + sizeof(struct header);
   size_t limit = (size_t)options.quarantine_size_mb << 20;
   if (heap.quarantine_bytes > limit) shrink_quarantine(limit);

@@ -15,9 +15,8 @@
 #define MAX_FRAME_BYTES (1UL << 30)
 
 static void erase_if_readable(uintptr_t low, uintptr_t high) {
-  while (low < high) {
-    uintptr_t end = min_size(memory_readable_end(low), high);
-    if (!end) return;
+  while (low < high && memory_probe(low)) {
+    uintptr_t end = min_size(round_up(low + 1, PAGE_BYTES), high);
     stack_erase(low, end);
     low = end;
   }

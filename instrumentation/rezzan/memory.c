@@ -25,17 +25,22 @@ void memory_remember(struct range range) {
   known_count++;
 }
 
-// The kernel copies the signal set before it rejects the request.
-static bool kernel_can_read(uintptr_t page) {
+static bool is_in_live_frames(uintptr_t address) {
+  uintptr_t here = (uintptr_t)__builtin_frame_address(0);
+  return range_has(thread.stack, here) &&
+         range_has((struct range){here, thread.stack.end}, address);
+}
+
+bool memory_probe(uintptr_t address) {
+  if (is_in_live_frames(address)) return true;
+  // The kernel copies the signal set before it rejects the request.
+  uintptr_t page = round_down(address, PAGE_BYTES);
   return page && raw_syscall(SYS_rt_sigprocmask, -1, page, NULL, sizeof(uint64_t)) != -EFAULT;
 }
 
 uintptr_t memory_readable_end(uintptr_t address) {
-  uintptr_t here = (uintptr_t)__builtin_frame_address(0);
-  if (range_has(thread.stack, here) && range_has((struct range){here, thread.stack.end}, address))
-    return thread.stack.end;
+  if (is_in_live_frames(address)) return thread.stack.end;
   for (size_t i = 0; i < known_count; i++)
     if (range_has(known[i], address)) return known[i].end;
-  uintptr_t page = round_down(address, PAGE_BYTES);
-  return kernel_can_read(page) ? page + PAGE_BYTES : 0;
+  return memory_probe(address) ? round_up(address + 1, PAGE_BYTES) : 0;
 }

@@ -20,8 +20,12 @@ void memory_unmap(uintptr_t address, size_t bytes);
 // Notes memory that stays readable, which saves asking the kernel. Callers take turns.
 void memory_remember(struct range range);
 
-// The end of some readable memory that holds `address`, or 0 if that is unreadable. Uses no vector
-// registers.
+// Whether the page can be read right now. Unless it is on the caller's stack, this asks the kernel:
+// programs put guard pages inside their blocks and globals. Uses no vector registers.
+bool memory_probe(uintptr_t address);
+
+// The end of some readable memory that holds `address`, or 0 if that is unreadable. Quicker than a
+// probe, but it takes remembered memory on trust.
 uintptr_t memory_readable_end(uintptr_t address);
 
 static inline bool memory_is_readable(uintptr_t address) { return memory_readable_end(address); }

@@ -60,7 +60,7 @@ void stack_erase_below(uintptr_t high) {
       continue;
     }
     for (uintptr_t page = first; page < top; page += PAGE_BYTES)
-      if (resident[(page - first) / PAGE_BYTES] & 1 && memory_is_readable(page))
+      if (resident[(page - first) / PAGE_BYTES] & 1 && memory_probe(page))
         stack_erase(max_size(page, stack.begin), min_size(page + PAGE_BYTES, high));
     top = first;
   }

@@ -38,7 +38,7 @@ static inline uintptr_t first_forbidden_in(uintptr_t word, uintptr_t end) {
   uintptr_t next = word + REZZAN_WORD;
   // Ordinary data can hold the mark at the very end of a mapping.
   if (next % PAGE_BYTES == 0 &&
-      (*(const uint8_t *)(min_size(next, end) - 1) != REZZAN_MARK || !memory_is_readable(next)))
+      (*(const uint8_t *)(min_size(next, end) - 1) != REZZAN_MARK || !memory_probe(next)))
     return end;
   if (!is_token(next)) return end;
   if (token_kind(next) >= REZZAN_HEADER) return word;
