@@ -5,10 +5,15 @@
 #include <stddef.h>
 #include <stdint.h>
 #include <stdnoreturn.h>
+#include <time.h>
 
 #define NS_PER_MS 1000000UL
 #define NS_PER_SECOND 1000000000UL
 #define SIGNAL_BIT(number) (1UL << ((number)-1))
+
+static inline struct timespec os_timespec(uint64_t ns) {
+  return (struct timespec){(time_t)(ns / NS_PER_SECOND), (long)(ns % NS_PER_SECOND)};
+}
 
 uint64_t os_now_ns(void);
 noreturn void os_exit(int status);

@@ -32,7 +32,7 @@ static void *divert(ucontext_t *context, void (*function)(void)) {
 static void crash(void) { worker_finish(fatal_signal); }
 
 static void bail(void) {
-  observe_bail(-1, "gets SIGSYS, or a fault signal that it has blocked");
+  observe_bail(-1, "gets a SIGSYS, SIGSEGV or SIGBUS that cannot be passed on");
   worker_bail();
 }
 
@@ -92,11 +92,18 @@ static void *interrupt_gate(int number, const siginfo_t *info, ucontext_t *conte
   return defer(number, info, context);
 }
 
+// The kernel has followed the action for traps, with its mask and its way back, not the target's.
+static void adopt_trap_frame(ucontext_t *context, const struct action *action) {
+  ((void **)context)[-1] = action->restorer;
+  os_change_mask(SIG_SETMASK, (*saved_mask(context) | action->mask) & ~NEVER_BLOCKED);
+}
+
 // Does for the three signals that are never blocked, and for SA_RESETHAND, what the kernel would.
 static void *enter_handler(int number, ucontext_t *context) {
   struct action action = signal_state.actions[number];
   uint64_t hidden = signal_state.mask & NEVER_BLOCKED;
   uint64_t added = action.mask | (action.flags & SA_NODEFER ? 0 : SIGNAL_BIT(number));
+  if (number == SIGSYS) adopt_trap_frame(context, &action);
   uint64_t real = os_change_mask(SIG_UNBLOCK, NEVER_BLOCKED);
   *saved_mask(context) |= hidden;
   signal_state.mask = (real & ~NEVER_BLOCKED) | hidden | (added & NEVER_BLOCKED);
@@ -107,7 +114,16 @@ static void *enter_handler(int number, ucontext_t *context) {
   return action.handler;
 }
 
-static void *interrupt_target(int number, ucontext_t *context, bool is_fault) {
+// Only a signal that the target has sent itself is sure to interrupt no call.
+static bool can_pass_on_sigsys(const siginfo_t *info) {
+  bool is_sent = info->si_code == SI_USER || info->si_code == SI_TKILL || info->si_code == SI_QUEUE;
+  bool changes_stack =
+      (signal_state.actions[SIGSYS].flags & SA_ONSTACK) && signal_state.alternate_stack.ss_size;
+  return is_sent && info->si_pid == raw_syscall(SYS_getpid) && !changes_stack;
+}
+
+static void *interrupt_target(int number, const siginfo_t *info, ucontext_t *context,
+                              bool is_fault) {
   const struct action *action = &signal_state.actions[number];
   bool is_blocked = signal_state.mask & NEVER_BLOCKED & SIGNAL_BIT(number);
   if (!worker_has_snapshot()) {
@@ -115,7 +131,8 @@ static void *interrupt_target(int number, ucontext_t *context, bool is_fault) {
     if (is_fault && number == SIGSEGV) return divert(context, worker_take_snapshot);
     os_exit(1);
   }
-  if (number == SIGSYS || (is_blocked && !is_fault)) return divert(context, bail);
+  if ((number == SIGSYS && !can_pass_on_sigsys(info)) || (is_blocked && !is_fault))
+    return divert(context, bail);
   if (action_has_handler(action) && !is_blocked) return enter_handler(number, context);
   if (action->handler == (void *)SIG_IGN && !is_fault) return NULL;
   fatal_signal = number;
@@ -129,5 +146,5 @@ void *signals_route(int number, siginfo_t *info, ucontext_t *context) {
   if (gate_is_inside) return interrupt_gate(number, info, context, is_fault);
   // The handler may enter the gate, and so overwrite the address that this jump reads.
   if (*saved_rip(context) == (greg_t)gate_resume_jump) *saved_rip(context) = gate_frame.rip;
-  return interrupt_target(number, context, is_fault);
+  return interrupt_target(number, info, context, is_fault);
 }

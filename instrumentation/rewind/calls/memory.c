@@ -5,6 +5,7 @@
 
 #include "base/syscall.h"
 #include "rewind/calls/descriptors.h"
+#include "rewind/calls/process.h"
 #include "rewind/memory/heap.h"
 #include "rewind/memory/limits.h"
 #include "rewind/memory/mappings.h"
@@ -15,6 +16,8 @@
 #include "vfs/vfs.h"
 
 #define ADDRESS_LIMIT (1UL << 47)
+// Writable snapshot memory is scanned after every run that faults; a run's own memory never is.
+#define MOST_STARTUP_BYTES (1UL << 30)
 
 // Empty if the kernel is sure to reject it or to do nothing.
 static struct range pages_at(long address, long bytes) {
@@ -26,7 +29,7 @@ static struct range pages_at(long address, long bytes) {
 
 // Whether the call finds in `range` what it would find in a plain fork.
 static bool is_as_in_fork(struct range range) {
-  return !range_overlaps(range, ZONE) && !range_overlaps(range, heap_spare());
+  return !range_overlaps(range, ZONE) && heap_clear_spare_from(range);
 }
 
 static bool begin_change(struct range range) {
@@ -46,6 +49,10 @@ static long fail(long error, size_t wanted_bytes, bool has_taken_over) {
   return has_taken_over ? bail() : error;
 }
 
+static bool suits_startup(size_t bytes, int protection) {
+  return bytes < MOST_STARTUP_BYTES || !(protection & PROT_WRITE);
+}
+
 static long descriptor_to_map(int fd, int protection, int flags) {
   if (flags & MAP_ANONYMOUS) return 0;
   if (!worker_uses_vfs())
@@ -57,9 +64,11 @@ static long descriptor_to_map(int fd, int protection, int flags) {
 long memory_mmap(const struct call *call) {
   int protection = (int)call->arg[2], flags = (int)call->arg[3];
   bool is_shared = flags & MAP_SHARED, is_fixed = flags & MAP_FIXED;
-  if (flags & (MAP_HUGETLB | MAP_GROWSDOWN | MAP_LOCKED)) return bail();
+  if (flags & (MAP_HUGETLB | MAP_GROWSDOWN)) return bail();
   // What a run writes to shared memory would outlast it.
-  if (!worker_has_snapshot() && is_shared && ((flags & MAP_ANONYMOUS) || protection != PROT_READ))
+  bool may_outlast = is_shared && ((flags & MAP_ANONYMOUS) || protection != PROT_READ);
+  if (!worker_has_snapshot() &&
+      (may_outlast || (flags & MAP_LOCKED) || !suits_startup(call->arg[1], protection)))
     return CALL_NEEDS_RUN;
   struct call real = *call;
   real.arg[4] = descriptor_to_map((int)call->arg[4], protection, flags);
@@ -93,9 +102,6 @@ long memory_mremap(const struct call *call) {
   int flags = (int)call->arg[3];
   struct range old = pages_at(call->arg[0], (long)old_bytes), wanted = {0, 0};
   if (flags & MREMAP_FIXED) wanted = pages_at(call->arg[4], (long)new_bytes);
-  // A copy of part of a file could not grow into the rest.
-  for (const struct region *region = NULL; (region = regions_next(region, old));)
-    if (region->kind == REGION_FILE && !mappings_own_any(old)) return bail();
   if (old_bytes == 0 || !begin_change(old) || !begin_change(wanted) ||
       !mappings_take_over(old, TAKE_CONTENTS) || !mappings_take_over(wanted, TAKE_PLACE))
     return bail();
@@ -110,7 +116,8 @@ long memory_mremap(const struct call *call) {
 long memory_mprotect(const struct call *call) {
   int protection = (int)call->arg[2];
   if (protection & (PROT_GROWSDOWN | PROT_GROWSUP)) return bail();
-  if (!worker_has_snapshot()) return gate_pass(call);
+  if (!worker_has_snapshot())
+    return suits_startup(call->arg[1], protection) ? gate_pass(call) : CALL_NEEDS_RUN;
   struct range range = pages_at(call->arg[0], call->arg[1]);
   if (!begin_change(range) || !mappings_prepare_protection(range, protection)) return bail();
   long result = gate_pass(call);
@@ -134,31 +141,33 @@ static bool is_only_a_hint(int advice) {
   }
 }
 
+static bool is_all_mapped(struct range range) {
+  return raw_syscall(SYS_msync, range.start, range_bytes(range), MS_ASYNC) == 0;
+}
+
+// MADV_FREE lets the kernel keep the pages, and it does unless memory is short.
+static bool may_keep(struct range range) {
+  for (const struct region *region = NULL; (region = regions_next(region, range));)
+    if (!region_is_zero_filled(region)) return false;
+  return touches_snapshot(range) && is_all_mapped(range) && !process_has_locks();
+}
+
 // Discarding snapshot memory for real would drop it from under the barrier.
 static long discard(const struct call *call, struct range range) {
   if (!touches_snapshot(range)) return gate_pass(call);
-  bool has_holes = raw_syscall(SYS_msync, range.start, range_bytes(range), MS_ASYNC) < 0;
-  if (has_holes || !mappings_zero_fill(range)) return bail();
-  for (struct range rest = range; !range_is_empty(rest);) {
-    struct range other = mappings_first_not_owned(rest);
-    size_t own_bytes = min_size(other.start, rest.end) - rest.start;
-    if (own_bytes && raw_syscall(SYS_madvise, rest.start, own_bytes, call->arg[2]) < 0)
-      return bail();
-    rest.start = range_is_empty(other) ? rest.end : other.end;
-  }
-  return 0;
+  return is_all_mapped(range) && !process_has_locks() && mappings_discard(range) ? 0 : bail();
 }
 
 long memory_madvise(const struct call *call) {
   int advice = (int)call->arg[2];
-  bool discards = advice == MADV_DONTNEED || advice == MADV_FREE;
   if (!worker_has_snapshot())
     return is_only_a_hint(advice) || advice == MADV_DONTNEED ? gate_pass(call) : CALL_NEEDS_RUN;
   if (is_only_a_hint(advice)) return memory_inspect(call);
   struct range range = pages_at(call->arg[0], call->arg[1]);
   if (!begin_change(range)) return bail();
-  if (discards) return discard(call, range);
-  return range_is_empty(mappings_first_not_owned(range)) ? gate_pass(call) : bail();
+  if (advice == MADV_DONTNEED) return discard(call, range);
+  if (advice == MADV_FREE && may_keep(range)) return 0;
+  return mappings_take_over(range, TAKE_CONTENTS) ? gate_pass(call) : bail();
 }
 
 long memory_inspect(const struct call *call) {

@@ -1,14 +1,21 @@
 #include "rewind/calls/process.h"
 
+#include <asm/prctl.h>
 #include <errno.h>
 #include <linux/capability.h>
 #include <sched.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 
 #include "base/bytes.h"
 #include "base/syscall.h"
+#include "rewind/calls/identity.h"
+#include "rewind/calls/signals.h"
+#include "rewind/calls/timers.h"
+#include "rewind/memory/limits.h"
 #include "rewind/worker/gate.h"
+#include "rewind/worker/switch.h"
 #include "rewind/worker/worker.h"
 #include "vfs/host.h"
 #include "vfs/vfs.h"
@@ -64,11 +71,17 @@ void process_start(void) {
   raw_syscall(SYS_munlockall);
 }
 
-bool process_is_virtual(void) { return changed.limits || changed.settings; }
+bool process_is_virtual(void) {
+  return changed.limits || changed.settings || identity_is_virtual();
+}
+bool process_has_locks(void) { return changed.locks; }
 
 bool process_rewind(void) {
   bool is_whole = true;
   if (process_is_virtual()) current = snapshot;
+  identity_rewind();
+  if (changed.limits >> RLIMIT_STACK & 1)
+    is_whole &= limits_rewind_stack(snapshot.limits[RLIMIT_STACK].rlim_cur);
   for (int resource = 0; changed.limits >> resource; resource++)
     if (changed.limits >> resource & 1)
       is_whole &= raw_syscall(SYS_setrlimit, resource, &snapshot.limits[resource]) == 0;
@@ -81,33 +94,36 @@ bool process_rewind(void) {
   return is_whole;
 }
 
-static bool is_self(long pid) { return (int)pid == 0 || (int)pid == raw_syscall(SYS_getpid); }
+// Whether the kernel is given the target's soft limit.
+static bool is_left_to_kernel(int resource) {
+  return resource != RLIMIT_CPU && !(resource == RLIMIT_NOFILE && worker_uses_vfs());
+}
 
-static bool may_raise_hard_limits(void) {
-  struct __user_cap_header_struct header = {_LINUX_CAPABILITY_VERSION_3, 0};
-  struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = {0};
-  raw_syscall(SYS_capget, &header, sets);
-  return sets[0].effective & CAP_TO_MASK(CAP_SYS_RESOURCE);
+// Does what the kernel's limit alone would not. Returns false if the run must bail.
+static bool enforce(int resource, rlim_t limit) {
+  switch (resource) {
+    case RLIMIT_CPU: return timers_bail_at_cpu_time(limit);
+    case RLIMIT_STACK: return limits_apply_to_stack(limit, gate_frame.rsp);
+    case RLIMIT_FSIZE: signals_expect(); return limit == RLIM_INFINITY || !worker_uses_vfs();
+    case RLIMIT_NOFILE:
+      if (worker_uses_vfs()) vfs_set_descriptor_limit(limit);
+      return true;
+    default: return true;
+  }
 }
 
 static long set_limit(int resource, struct rlimit limit) {
-  struct rlimit real = {limit.rlim_cur, snapshot.limits[resource].rlim_max};
+  struct rlimit real = snapshot.limits[resource];
   if (limit.rlim_cur > limit.rlim_max) return -EINVAL;
-  if (limit.rlim_max > current.limits[resource].rlim_max) {
-    if (!may_raise_hard_limits()) return -EPERM;
-    return gate_bail("raises a hard resource limit");
-  }
-  // CPU time adds up over runs, and the VFS writes no short files.
-  if ((resource == RLIMIT_CPU || resource == RLIMIT_FSIZE) && limit.rlim_cur != RLIM_INFINITY)
-    return gate_bail("limits its CPU time or the size of its files");
-  if (resource == RLIMIT_NOFILE && worker_uses_vfs()) {
-    vfs_set_descriptor_limit(limit.rlim_cur);
-  } else {
-    raw_syscall(SYS_setrlimit, resource, &real);
-  }
+  if (limit.rlim_max > current.limits[resource].rlim_max && !identity_is_capable(CAP_SYS_RESOURCE))
+    return -EPERM;
+  real.rlim_max = max_size(real.rlim_max, limit.rlim_max);
+  if (is_left_to_kernel(resource)) real.rlim_cur = limit.rlim_cur;
+  long result = raw_syscall(SYS_setrlimit, resource, &real);
+  if (result < 0) return result;
   current.limits[resource] = limit;
   changed.limits |= 1U << resource;
-  return 0;
+  return enforce(resource, limit.rlim_cur) ? 0 : gate_bail("sets a limit that cannot be imitated");
 }
 
 static long exchange_limit(unsigned resource, const void *given, void *wanted) {
@@ -124,7 +140,7 @@ static long exchange_limit(unsigned resource, const void *given, void *wanted) {
 long process_limit(const struct call *call) {
   const long *arg = call->arg;
   if (call->number == SYS_prlimit64) {
-    if (!is_self(arg[0])) return gate_bail("asks about another process's limits");
+    if (!identity_is_self(arg[0])) return gate_bail("asks about another process's limits");
     return exchange_limit(arg[1], (const void *)arg[2], (void *)arg[3]);
   }
   if (!arg[1]) return gate_pass(call);
@@ -158,6 +174,9 @@ long process_control(const struct call *call) {
     case PR_GET_SECUREBITS:
     case PR_GET_TID_ADDRESS:
     case PR_GET_TSC:
+    case PR_GET_TIMING:
+    case PR_GET_SPECULATION_CTRL:
+    case PR_MCE_KILL_GET:
     case PR_CAPBSET_READ:
     case PR_SET_VMA: return gate_pass(call);
     default: return gate_bail("uses a prctl option that cannot be undone");
@@ -165,7 +184,7 @@ long process_control(const struct call *call) {
 }
 
 long process_set_affinity(const struct call *call) {
-  if (!is_self(call->arg[0])) return gate_bail("sets another process's affinity");
+  if (!identity_is_self(call->arg[0])) return gate_bail("sets another process's affinity");
   changed.affinity = true;
   return gate_pass(call);
 }
@@ -173,4 +192,23 @@ long process_set_affinity(const struct call *call) {
 long process_lock_memory(const struct call *call) {
   changed.locks = true;
   return gate_pass(call);
+}
+
+// The runtime's memory would count against a limit. Locking on fault keeps pages out of the hot
+// set.
+long process_lock_all_memory(const struct call *call) {
+  if (!identity_is_capable(CAP_IPC_LOCK)) return gate_bail("locks all of its memory");
+  return process_lock_memory(&(struct call){SYS_mlockall, {call->arg[0] | MCL_ONFAULT}});
+}
+
+static bool is_query(long number, int first) {
+  if (number == SYS_personality) return first == -1;
+  if (number == SYS_arch_prctl) return first == ARCH_GET_FS || first == ARCH_GET_GS;
+  return identity_is_self(first);
+}
+
+long process_query(const struct call *call) {
+  return is_query(call->number, (int)call->arg[0])
+             ? gate_pass(call)
+             : gate_bail("makes a call that cannot be undone");
 }

@@ -13,8 +13,14 @@ bool process_rewind(void);
 // Whether the target has made settings that the kernel does not have.
 bool process_is_virtual(void);
 
+// Whether the run may have locked memory with mlock or mlockall.
+bool process_has_locks(void);
+
 // getrlimit, setrlimit and prlimit64.
 long process_limit(const struct call *call);
 long process_control(const struct call *call);
 long process_set_affinity(const struct call *call);
 long process_lock_memory(const struct call *call);
+long process_lock_all_memory(const struct call *call);
+// Calls that pass only in the forms that read the process's own state.
+long process_query(const struct call *call);

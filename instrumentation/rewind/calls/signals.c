@@ -5,6 +5,7 @@
 
 #include "base/bytes.h"
 #include "base/syscall.h"
+#include "rewind/calls/identity.h"
 #include "rewind/calls/signal_state.h"
 #include "rewind/engine.h"
 #include "rewind/worker/gate.h"
@@ -108,6 +109,9 @@ void signals_set_action(int number, struct action action) {
     return;
   signal_state.actions[number] = action;
   changed_actions |= SIGNAL_BIT(number);
+  // Ignoring a signal drops a pending one, even if it is to be caught again.
+  if (action.handler == (void *)SIG_IGN && (ALWAYS_CAUGHT & ~NEVER_BLOCKED & SIGNAL_BIT(number)))
+    install(number, &action);
   install_route(number);
 }
 
@@ -178,19 +182,25 @@ long signals_alternate_stack(const struct call *call) {
   return result;
 }
 
+static bool would_stop(int number) {
+  return (STOPPING & ~signal_state.mask & SIGNAL_BIT(number)) &&
+         signal_state.actions[number].handler == (void *)SIG_DFL;
+}
+
 long signals_send(const struct call *call) {
   bool names_thread = call->number == SYS_tgkill || call->number == SYS_rt_tgsigqueueinfo;
   int number = (int)call->arg[names_thread ? 2 : 1];
   int self = (int)raw_syscall(SYS_getpid);
-  if (number < 1 || number > LAST_SIGNAL) return gate_pass(call);
-  if ((int)call->arg[0] != self || (names_thread && (int)call->arg[1] != self))
+  bool names_group = call->number == SYS_kill && identity_is_own_group(call->arg[0]);
+  const struct call to_self = {SYS_kill, {self, number}};
+  if (number < 1 || number > LAST_SIGNAL) return gate_pass(names_group ? &to_self : call);
+  if (!names_group && ((int)call->arg[0] != self || (names_thread && (int)call->arg[1] != self)))
     return gate_bail("signals another process");
   if (number == SIGSTOP && engine.is_persistent) worker_finish(0);
   if (number == SIGKILL) worker_finish(SIGKILL);
-  if ((STOPPING & SIGNAL_BIT(number)) && !action_has_handler(&signal_state.actions[number]))
-    return gate_bail("stops itself");
+  if (would_stop(number)) return gate_bail("stops itself");
   is_unsettled = true;
-  return CALL_DIRECT;
+  return names_group ? gate_pass(&to_self) : CALL_DIRECT;
 }
 
 void host_raise(int signal_number) {

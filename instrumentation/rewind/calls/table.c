@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 
 #include "base/syscall.h"
+#include "rewind/calls/identity.h"
 #include "rewind/calls/memory.h"
 #include "rewind/calls/process.h"
 #include "rewind/calls/signals.h"
@@ -63,6 +64,7 @@ static const struct call_rule rules[CONTROL_SYSCALLS] = {
     IN_RUN(mincore, memory_inspect, PASSED),
     IN_RUN(mlock, process_lock_memory, UNDONE),
     IN_RUN(mlock2, process_lock_memory, UNDONE),
+    IN_RUN(mlockall, process_lock_all_memory, UNDONE),
     VARYING(munlock),
     VARYING(munlockall),
 
@@ -105,13 +107,27 @@ static const struct call_rule rules[CONTROL_SYSCALLS] = {
     ALWAYS(prlimit64, process_limit, UNDONE),
     IN_RUN(prctl, process_control, UNDONE),
     IN_RUN(sched_setaffinity, process_set_affinity, UNDONE),
+    ALWAYS(personality, process_query, PASSED),
+    ALWAYS(arch_prctl, process_query, PASSED),
+    IN_RUN(process_vm_readv, process_query, PASSED),
+
+    ALWAYS(getpgrp, identity_get_leader, EMULATED),
+    ALWAYS(getpgid, identity_get_leader, EMULATED),
+    ALWAYS(getsid, identity_get_leader, EMULATED),
+    IN_RUN(setsid, identity_setsid, EMULATED),
+    IN_RUN(setpgid, identity_setpgid, EMULATED),
+    ALWAYS(getpriority, identity_priority, EMULATED),
+    IN_RUN(setpriority, identity_priority, EMULATED),
+    ALWAYS(setuid, identity_set_ids, PASSED),
+    ALWAYS(setreuid, identity_set_ids, PASSED),
+    ALWAYS(setresuid, identity_set_ids, PASSED),
+    ALWAYS(setgid, identity_set_ids, PASSED),
+    ALWAYS(setregid, identity_set_ids, PASSED),
+    ALWAYS(setresgid, identity_set_ids, PASSED),
 
     CONSTANT(getpid),
     CONSTANT(gettid),
     CONSTANT(getppid),
-    CONSTANT(getpgrp),
-    CONSTANT(getpgid),
-    CONSTANT(getsid),
     CONSTANT(getuid),
     CONSTANT(geteuid),
     CONSTANT(getresuid),
@@ -121,10 +137,11 @@ static const struct call_rule rules[CONTROL_SYSCALLS] = {
     CONSTANT(getgroups),
     CONSTANT(capget),
     CONSTANT(uname),
-    CONSTANT(getpriority),
+    CONSTANT(ioprio_get),
     CONSTANT(get_robust_list),
     CONSTANT(get_mempolicy),
     CONSTANT(sched_getaffinity),
+    CONSTANT(sched_getattr),
     CONSTANT(sched_getparam),
     CONSTANT(sched_getscheduler),
     CONSTANT(sched_get_priority_min),

@@ -9,6 +9,7 @@
 #include "base/syscall.h"
 #include "rewind/calls/signals.h"
 #include "rewind/calls/usage.h"
+#include "rewind/os.h"
 #include "rewind/worker/gate.h"
 #include "vfs/host.h"
 
@@ -20,8 +21,9 @@ struct timer {
   int kernel_id;
 };
 
-static struct timer timers[32];
+static struct timer timers[256];
 static size_t timer_count;
+static struct timer cpu_limit;
 static bool has_intervals;
 
 long timers_set_interval(const struct call *call) {
@@ -57,9 +59,28 @@ long timers_use(const struct call *call) {
   return gate_pass(&real);
 }
 
+static void delete_timer(struct timer *timer) {
+  if (timer->exists) raw_syscall(SYS_timer_delete, timer->kernel_id);
+  timer->exists = false;
+}
+
+// A SIGSYS that the target did not send itself makes the run bail.
+bool timers_bail_at_cpu_time(uint64_t seconds) {
+  const struct sigevent event = {.sigev_signo = SIGSYS};
+  delete_timer(&cpu_limit);
+  if (seconds > UINT32_MAX) return true;
+  uint64_t allowed = seconds * NS_PER_SECOND, used = usage_cpu_ns();
+  if (used >= allowed ||
+      raw_syscall(SYS_timer_create, CLOCK_PROCESS_CPUTIME_ID, &event, &cpu_limit.kernel_id) < 0)
+    return false;
+  cpu_limit.exists = true;
+  const struct itimerspec left = {.it_value = os_timespec(allowed - used)};
+  return raw_syscall(SYS_timer_settime, cpu_limit.kernel_id, 0, &left, NULL) == 0;
+}
+
 void timers_rewind(void) {
-  while (timer_count > 0)
-    if (timers[--timer_count].exists) raw_syscall(SYS_timer_delete, timers[timer_count].kernel_id);
+  delete_timer(&cpu_limit);
+  while (timer_count > 0) delete_timer(&timers[--timer_count]);
   if (!has_intervals) return;
   const struct itimerval off = {0};
   for (int kind = ITIMER_REAL; kind <= ITIMER_PROF; kind++)

@@ -57,6 +57,11 @@ static struct rusage run_usage(void) {
   return usage;
 }
 
+uint64_t usage_cpu_ns(void) {
+  struct rusage usage = run_usage();
+  return (microseconds(usage.ru_utime) + microseconds(usage.ru_stime)) * NS_PER_US;
+}
+
 long usage_getrusage(const struct call *call) {
   int who = (int)call->arg[0];
   if (!worker_has_snapshot() || (who != RUSAGE_SELF && who != RUSAGE_THREAD))
@@ -80,7 +85,6 @@ long usage_clock_gettime(const struct call *call) {
   if (result < 0) return result;
   uint64_t now = time.tv_sec * NS_PER_SECOND + time.tv_nsec;
   uint64_t then = (TIME_OF_EARLIER_RUNS(ru_utime) + TIME_OF_EARLIER_RUNS(ru_stime)) * NS_PER_US;
-  uint64_t passed = now - min_size(now, then);
-  time = (struct timespec){(time_t)(passed / NS_PER_SECOND), (long)(passed % NS_PER_SECOND)};
+  time = os_timespec(now - min_size(now, then));
   return host_copy((void *)call->arg[1], &time, sizeof time) ? -EFAULT : 0;
 }

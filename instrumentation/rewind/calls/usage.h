@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <sys/resource.h>
 
 #include "base/call.h"
@@ -12,6 +13,9 @@ void usage_checkpoint(void);
 void usage_restart(const struct rusage *so_far);
 
 bool usage_is_cpu_clock(int clock);
+
+// What the CPU clock of a fresh process would read now.
+uint64_t usage_cpu_ns(void);
 
 long usage_getrusage(const struct call *call);
 long usage_times(const struct call *call);

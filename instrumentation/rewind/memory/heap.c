@@ -1,10 +1,14 @@
 #include "rewind/memory/heap.h"
 
+#include <fcntl.h>
+
 #include "base/syscall.h"
+#include "base/text.h"
 #include "rewind/memory/limits.h"
 #include "rewind/memory/mappings.h"
 #include "rewind/memory/regions.h"
 #include "rewind/memory/shadow.h"
+#include "rewind/os.h"
 #include "rewind/worker/gate.h"
 #include "rewind/worker/worker.h"
 
@@ -12,18 +16,35 @@
 #define MOST_SPARE_BYTES (1UL << 20)
 
 static uintptr_t snapshot_break, target_break;
-static uintptr_t lowest_top;  // The run may shrink the heap to here.
+static uintptr_t lowest_break;  // The run may shrink the heap to here.
 static uintptr_t real_top;
 static bool is_changed;
 
 static uintptr_t top_of(uintptr_t program_break) { return round_up(program_break, PAGE_BYTES); }
 
+// Field 47 of the status line. Field 2 is the program's name, which ends at the last parenthesis.
+static uintptr_t first_break(void) {
+  char line[1024] = "";
+  long fd = raw_syscall(SYS_open, "/proc/self/stat", O_RDONLY | O_CLOEXEC);
+  const char *at = line + os_read((int)fd, line, sizeof line - 1);
+  raw_syscall(SYS_close, fd);
+  while (at > line && *at != ')') at--;
+  for (int field = 2; field < 47 && *at;) field += *at++ == ' ';
+  return *at ? text_parse(&at, 10) : snapshot_break;
+}
+
 void heap_checkpoint(void) {
   snapshot_break = target_break = raw_syscall(SYS_brk, 0);
-  lowest_top = real_top = top_of(snapshot_break);
-  const struct region *last = regions_next(NULL, (struct range){real_top - 1, real_top});
-  if (last && last->kind == REGION_HEAP && last->protection == (PROT_READ | PROT_WRITE))
-    lowest_top = last->range.start + PAGE_BYTES;
+  real_top = top_of(snapshot_break);
+  // Pages that come back are cleared in place, which only state may be.
+  uintptr_t first = first_break();
+  for (lowest_break = real_top; lowest_break > first;) {
+    const struct region *below = regions_next(NULL, (struct range){lowest_break - 1, lowest_break});
+    if (!below || below->protection != (PROT_READ | PROT_WRITE) || !region_is_zero_filled(below))
+      break;
+    lowest_break = below->range.start;
+  }
+  lowest_break = min_size(max_size(lowest_break, first), snapshot_break);
 }
 
 struct range heap_spare(void) {
@@ -34,21 +55,22 @@ void heap_note_change(struct range range) {
   is_changed |= range_overlaps(range, (struct range){top_of(snapshot_break), real_top});
 }
 
-static bool protect(struct range range, int protection) {
-  return range_is_empty(range) ||
-         raw_syscall(SYS_mprotect, range.start, range_bytes(range), protection) == 0;
-}
-
 static bool set_real_top(uintptr_t top) {
   if (top != real_top && raw_syscall(SYS_brk, top) != (long)top) return false;
   real_top = top;
   return true;
 }
 
+bool heap_clear_spare_from(struct range range) {
+  if (!range_overlaps(range, heap_spare())) return true;
+  return set_real_top(top_of(max_size(target_break, snapshot_break))) &&
+         !range_overlaps(range, heap_spare());
+}
+
 static bool shrink_to(uintptr_t top) {
   uintptr_t kept_top = top_of(snapshot_break) + MOST_SPARE_BYTES;
   return set_real_top(min_size(real_top, max_size(top, kept_top))) &&
-         protect((struct range){top, min_size(top_of(target_break), real_top)}, PROT_NONE);
+         range_protect((struct range){top, min_size(top_of(target_break), real_top)}, PROT_NONE);
 }
 
 static long grow(uintptr_t wanted) {
@@ -56,14 +78,14 @@ static long grow(uintptr_t wanted) {
   struct range reused = range_common(added, heap_spare());
   if (!set_real_top(max_size(real_top, added.end)))
     return limits_are_to_blame(range_bytes(added)) ? limits_bail() : (long)target_break;
-  if (!protect(reused, PROT_READ | PROT_WRITE)) return gate_bail("unmaps part of its heap");
+  if (!range_protect(reused, PROT_READ | PROT_WRITE)) return gate_bail("unmaps part of its heap");
   if (!range_is_empty(reused)) bytes_fill((void *)reused.start, 0, range_bytes(reused));
   shadow_note_mapping(added);
   return (long)(target_break = wanted);
 }
 
 static long shrink(uintptr_t wanted) {
-  if (top_of(wanted) < lowest_top) return gate_bail("gives back all of its start-up heap");
+  if (wanted < lowest_break) return gate_bail("gives back heap that cannot be restored");
   struct range lost = {top_of(wanted), top_of(snapshot_break)};
   if (!mappings_note_protection(lost) || !shrink_to(lost.start))
     return gate_bail("unmaps part of its heap");

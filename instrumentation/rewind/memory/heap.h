@@ -18,5 +18,8 @@ void heap_release(void);
 // Mapped here, but unmapped in a plain fork.
 struct range heap_spare(void);
 
+// Unmaps the spare pages if `range` has any. Returns false if it still has.
+bool heap_clear_spare_from(struct range range);
+
 // The run is about to change the mapping of `range` by other means than brk.
 void heap_note_change(struct range range);

@@ -6,12 +6,15 @@
 #include "base/syscall.h"
 #include "base/text.h"
 #include "rewind/memory/heap.h"
+#include "rewind/memory/regions.h"
 #include "rewind/os.h"
 #include "rewind/worker/gate.h"
 #include "rewind/zone.h"
 
 // More than the stubs and a stack grown by earlier runs are likely to take.
 #define UNCOUNTED_BYTES (9UL << 20)
+
+static uintptr_t fence_end;  // The stack is inaccessible below this.
 
 static rlim_t soft_limit(int resource) {
   struct rlimit limit = {0};
@@ -38,3 +41,19 @@ bool limits_are_to_blame(size_t bytes) {
 }
 
 long limits_bail(void) { return gate_bail("comes close to its memory limit"); }
+
+static bool move_fence(uintptr_t end) {
+  uintptr_t start = regions_stack_beyond(0).start, old_end = fence_end;
+  fence_end = end;
+  return range_protect((struct range){start, old_end}, PROT_READ | PROT_WRITE) &&
+         range_protect((struct range){start, end}, PROT_NONE);
+}
+
+bool limits_apply_to_stack(size_t bytes, uintptr_t stack_pointer) {
+  struct range excess = regions_stack_beyond(bytes);
+  return !range_has(excess, stack_pointer) && move_fence(excess.end);
+}
+
+bool limits_rewind_stack(size_t bytes) {
+  return move_fence(0) && range_is_empty(regions_stack_beyond(bytes));
+}

@@ -34,8 +34,6 @@ struct range mappings_first_not_owned(struct range range) {
   return ranges_first_gap(&owned, range);
 }
 
-bool mappings_own_any(struct range range) { return ranges_overlap(&owned, range); }
-
 typedef bool piece_visitor(const struct region *region, struct range range, int argument);
 
 // Visits the snapshot memory in `range` that is still in its place.
@@ -50,44 +48,45 @@ static bool visit_pieces(struct range range, piece_visitor *visit, int argument)
   return true;
 }
 
-static bool move(uintptr_t from, uintptr_t to, size_t bytes) {
-  return raw_syscall(SYS_mremap, from, bytes, bytes, MREMAP_MAYMOVE | MREMAP_FIXED, to) == (long)to;
+static bool move(uintptr_t from, uintptr_t to, size_t bytes, int flags) {
+  flags |= MREMAP_MAYMOVE | MREMAP_FIXED;
+  return raw_syscall(SYS_mremap, from, bytes, bytes, flags, to) == (long)to;
 }
 
-static bool park(struct piece *piece) {
+static bool park(struct piece *piece, int flags) {
   size_t bytes = range_bytes(piece->range);
   piece->parking = zone_reserve(bytes);
   if (!piece->parking) return false;
-  if (move(piece->range.start, (uintptr_t)piece->parking, bytes)) return true;
+  if (move(piece->range.start, (uintptr_t)piece->parking, bytes, flags)) return true;
   zone_unmap(piece->parking, bytes);
   return false;
 }
 
-static bool leave_copy(const struct piece *piece, int protection) {
-  uintptr_t place = piece->range.start;
+static bool copy_back(const struct piece *piece, int protection) {
   size_t bytes = range_bytes(piece->range);
-  return raw_syscall(SYS_mmap, place, bytes, PROT_READ | PROT_WRITE, ANONYMOUS_HERE, -1, 0) ==
-             (long)place &&
+  return range_protect(piece->range, PROT_READ | PROT_WRITE) &&
          raw_syscall(SYS_mprotect, piece->parking, bytes, protection | PROT_READ) == 0 &&
-         host_copy((void *)place, piece->parking, bytes) == 0 &&
-         raw_syscall(SYS_mprotect, place, bytes, protection) == 0;
+         host_copy((void *)piece->range.start, piece->parking, bytes) == 0 &&
+         range_protect(piece->range, protection);
 }
 
 static bool take_piece(const struct region *region, struct range range, int takeover) {
   bool needs_copy = takeover == TAKE_CONTENTS && !region->is_blank;
-  // The kernel knows the heap and the stack by their addresses.
-  if (region->kind == REGION_HEAP || region->kind == REGION_STACK) return false;
+  // The stack grows, and the break moves, only where something is mapped.
+  if (region->kind == REGION_STACK || (region->kind == REGION_HEAP && takeover == TAKE_PLACE))
+    return false;
   if (needs_copy && (region->kind == REGION_SHARED || range_bytes(range) > MOST_COPIED_BYTES))
     return false;
   if (piece_count == MOST_TAKEN || !mappings_have_room()) return false;
   if (needs_copy && !mappings_note_protection(range)) return false;
   struct piece *piece = &pieces[piece_count];
   *piece = (struct piece){range, NULL};
-  if (!region->is_blank && !park(piece)) return false;
+  if (!region->is_blank && !park(piece, takeover == TAKE_PLACE ? 0 : MREMAP_DONTUNMAP))
+    return false;
   piece_count++;
   ranges_add(&taken, range);
   mappings_note_mapped(range);
-  return !needs_copy || leave_copy(piece, region->protection);
+  return !needs_copy || copy_back(piece, region->protection);
 }
 
 static bool is_as_protected(const struct region *region, struct range range, int unused) {
@@ -96,7 +95,7 @@ static bool is_as_protected(const struct region *region, struct range range, int
 }
 
 bool mappings_take_over(struct range range, enum takeover takeover) {
-  return (takeover == TAKE_PLACE || visit_pieces(range, is_as_protected, 0)) &&
+  return (takeover != TAKE_CONTENTS || visit_pieces(range, is_as_protected, 0)) &&
          visit_pieces(range, take_piece, takeover);
 }
 
@@ -122,13 +121,33 @@ static bool zero_page(uintptr_t address) {
   return true;
 }
 
-static bool zero_piece(const struct region *region, struct range range, int unused) {
-  if (region->is_blank || region->kind == REGION_SHARED) return true;
+static bool is_zeroed_in_place(const struct region *region, struct range range) {
   return region_is_zero_filled(region) && region_is_state(region) &&
-         is_as_protected(region, range, unused) && pagemap_visit(range, PAGES_POPULATED, zero_page);
+         is_as_protected(region, range, 0);
 }
 
-bool mappings_zero_fill(struct range range) { return visit_pieces(range, zero_piece, 0); }
+static bool discard_pages(struct range range) {
+  return range_is_empty(range) ||
+         raw_syscall(SYS_madvise, range.start, range_bytes(range), MADV_DONTNEED) == 0;
+}
+
+// Where the kernel may go on discarding: past the last piece that was zeroed in place.
+static uintptr_t discarded_end;
+
+static bool discard_piece(const struct region *region, struct range range, int unused) {
+  (void)unused;
+  if (region->is_blank || region->kind == REGION_SHARED) return true;
+  if (!is_zeroed_in_place(region, range)) return take_piece(region, range, TAKE_MAPPING);
+  struct range before = {discarded_end, range.start};
+  discarded_end = range.end;
+  return discard_pages(before) && pagemap_visit(range, PAGES_POPULATED, zero_page);
+}
+
+bool mappings_discard(struct range range) {
+  discarded_end = range.start;
+  return visit_pieces(range, discard_piece, 0) &&
+         discard_pages((struct range){discarded_end, range.end});
+}
 
 static bool put_back(const struct piece *piece) {
   uintptr_t place = piece->range.start;
@@ -136,14 +155,14 @@ static bool put_back(const struct piece *piece) {
   if (!piece->parking)
     return raw_syscall(SYS_mmap, place, bytes, PROT_NONE, ANONYMOUS_HERE | MAP_NORESERVE, -1, 0) ==
            (long)place;
-  bool is_back = move((uintptr_t)piece->parking, place, bytes);
+  bool is_back = move((uintptr_t)piece->parking, place, bytes, 0);
   zone_unmap(piece->parking, bytes);
   return is_back;
 }
 
 static bool reprotect(const struct region *region, struct range range, int unused) {
   (void)unused;
-  return raw_syscall(SYS_mprotect, range.start, range_bytes(range), region->protection) == 0;
+  return range_protect(range, region->protection);
 }
 
 bool mappings_rewind(void) {

@@ -9,6 +9,7 @@
 
 enum takeover {
   TAKE_PLACE,     // The contents are about to go.
+  TAKE_MAPPING,   // The run gets the same mapping without its pages, as after MADV_DONTNEED.
   TAKE_CONTENTS,  // The run gets a copy. It keeps the protection that the snapshot had.
 };
 
@@ -18,8 +19,8 @@ bool mappings_take_over(struct range range, enum takeover takeover);
 bool mappings_prepare_protection(struct range range, int protection);
 // Has the rewind restore the protection of snapshot memory in `range`.
 bool mappings_note_protection(struct range range);
-// Does to snapshot memory in `range` what MADV_DONTNEED would, but keeps the barrier.
-bool mappings_zero_fill(struct range range);
+// MADV_DONTNEED, but the barrier stays.
+bool mappings_discard(struct range range);
 
 // Whether the calls below, and those above on one range, are sure to find room in the records.
 bool mappings_have_room(void);
@@ -28,6 +29,5 @@ void mappings_note_unmapped(struct range range);
 
 // The first part of `range` that the run has not mapped itself; empty if there is none.
 struct range mappings_first_not_owned(struct range range);
-bool mappings_own_any(struct range range);
 
 bool mappings_rewind(void);

@@ -10,6 +10,7 @@ enum { MOST_REGIONS = 4096 };
 #define MOST_SCANNED_BYTES (16UL << 30)
 
 static struct region *regions, *stack;
+static uintptr_t first_stack_start;
 static size_t count;
 static const char *problem;
 
@@ -42,7 +43,10 @@ static void add(const struct mapping *mapping, struct range range, enum region_k
                             .is_lost_by_fork = mapping->is_lost_by_fork};
   region->is_blank = kind == REGION_ANONYMOUS && !mapping->protection && !mapping->has_own_pages;
   region->is_vast = range_bytes(range) > MOST_SCANNED_BYTES || shadow_holds(range);
-  if (kind == REGION_STACK) stack = region;
+  if (kind == REGION_STACK) {
+    stack = region;
+    first_stack_start = range.start;
+  }
   judge(region, mapping);
 }
 
@@ -94,4 +98,11 @@ void regions_follow_stack(void) {
       step /= 2;
     }
   }
+}
+
+struct range regions_stack_beyond(size_t bytes) {
+  regions_follow_stack();
+  if (!stack || bytes >= range_bytes(stack->range)) return (struct range){0, 0};
+  uintptr_t lowest = round_up(stack->range.end - bytes, PAGE_BYTES);
+  return (struct range){stack->range.start, min_size(lowest, first_stack_start)};
 }

@@ -3,6 +3,7 @@
 
 #include <sys/mman.h>
 
+#include "base/syscall.h"
 #include "rewind/ranges.h"
 
 #define ALL_ADDRESSES ((struct range){0, UINTPTR_MAX})
@@ -33,6 +34,14 @@ const struct region *regions_next(const struct region *previous, struct range ra
 
 // Extends the stack's region over the pages that the kernel has added to it.
 void regions_follow_stack(void);
+
+// What runs have added to the stack more than `bytes` below its top.
+struct range regions_stack_beyond(size_t bytes);
+
+static inline bool range_protect(struct range range, int protection) {
+  return range_is_empty(range) ||
+         raw_syscall(SYS_mprotect, range.start, range_bytes(range), protection) == 0;
+}
 
 static inline bool region_is_zero_filled(const struct region *region) {
   return region->kind == REGION_ANONYMOUS || region->kind == REGION_HEAP ||
