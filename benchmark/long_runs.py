@@ -24,7 +24,7 @@ def _document() -> bytes:
 # For each target: how to make the input, and how many times one run processes it.
 WORKLOADS = {
     "duktape": ((SOURCES / "workload.js").read_bytes, 1),
-    "stb_image": (lambda: png(256), 200),
+    "stb_image": (lambda: png(256), 400),
     "json": (_document, 30),
 }
 

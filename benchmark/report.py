@@ -11,6 +11,8 @@ from .results import Results, Values
 TIMES = "\N{MULTIPLICATION SIGN}"
 DASH = "\N{EN DASH}"
 SPEED = "execs_per_second"
+# For runs with no fuzzer, where a configuration only chooses the build.
+BUILD_TITLES = {"stock": "No sanitizer", "asan": "ASan", "rezzan": "ReZZan", "lite": "ReZZan lite"}
 
 # The text of a cell, from the trials of one target in one configuration.
 Cell = Callable[[list[Values]], str]
@@ -151,7 +153,8 @@ def _grid(results: Results, title: str, section: str, cell: Cell) -> str:
         [target, *(cell(results.trials(section, target, config)) for config in configs)]
         for target in targets
     )
-    return _table(title, ["", *(TITLES[config] for config in configs)], rows)
+    titles = BUILD_TITLES if section == "long" else TITLES
+    return _table(title, ["", *(titles[config] for config in configs)], rows)
 
 
 def _instances(results: Results) -> str:
