@@ -28,7 +28,7 @@ def programs():
         steps = sorted(SOURCES.glob("*_steps.c"))
         for program, parts in ("scenarios", []), ("differential", [SOURCES / "lockstep.c", *steps]):
             run(
-                ["clang-14", "-O1", "-D_GNU_SOURCE", "-o", folder / program]
+                ["clang-14", "-O1", "-o", folder / program]
                 + [f"-I{ROOT / include}" for include in ("include", "instrumentation", "utils")]
                 + [SOURCES / f"{program}.c", SOURCES / "host.c", *parts]
                 + [VFS, BUILD / "obj/instrumentation/base/text.c.o"]

@@ -9,6 +9,7 @@
 #include "files/mapping.h"
 #include "files/real.h"
 #include "net/probe.h"
+#include "tree/profile.h"
 #include "tree/revalidate.h"
 
 #define TABLE_ROW(name) [SYS_##name] = sys_##name,
@@ -53,6 +54,6 @@ struct vfs_changes vfs_revalidate(void) {
 }
 
 void vfs_describe(struct control_observations *observations) {
-  revalidate_describe(observations);
+  profile_update(observations);
   if (has_used_sockets) observations->uses_sockets = true;
 }

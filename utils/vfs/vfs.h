@@ -68,4 +68,5 @@ struct vfs_changes {
 struct vfs_changes vfs_revalidate(void);
 
 // Between runs: fills `files`, `file_count` and `uses_sockets`. Cheap when there is nothing new.
+// Call it after vfs_start too: files that earlier workers wrote then stay out of the checkpoint.
 void vfs_describe(struct control_observations *observations);

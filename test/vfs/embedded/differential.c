@@ -3,9 +3,9 @@
 // Every round is one run. The VFS only rewinds, while the kernel's side is built again from
 // nothing.
 
-#include <sys/mman.h>
-
 #include "lockstep.h"
+
+#include <sys/mman.h>
 
 enum { STEPS_PER_ROUND = 120, MOST_STEPS = 6 };
 

@@ -1,6 +1,7 @@
 // For test programs that link the VFS directly, without the rewind runtime.
 #pragma once
 
+#define _GNU_SOURCE  // So this header comes first.
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>

@@ -1,11 +1,11 @@
 // Random calls on pipes and eventfd, and the three ways of asking what is ready.
 
+#include "lockstep.h"
+
 #include <poll.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <sys/select.h>
-
-#include "lockstep.h"
 
 static bool is_kind(int fd, const char *label) {
   char link[32], text[64] = "";
@@ -31,7 +31,8 @@ static void poll_some(void) {
 
 static void select_some(void) {
   uint64_t *sets = (uint64_t *)out.small;
-  for (int i = 0; i < 3; i++) sets[i] = 1UL << (any_fd() & 31) | 1UL << (any_fd() & 31);
+  memset(sets, 0, 3 * sizeof *sets);
+  for (int i = 0; i < 6; i++) sets[i % 3] |= 1UL << (any_fd() & 31);
   if (ONE_IN(2))
     BOTH(select, below(40), &sets[0], &sets[1], ONE_IN(2) ? &sets[2] : NULL, &(struct timeval){0});
   else
@@ -43,11 +44,9 @@ static void control_epoll(void) {
   struct epoll_event event = {.data.u64 = fd};
   event.events =
       ANY_OF(EPOLLIN, EPOLLOUT, EPOLLIN | EPOLLOUT | EPOLLRDHUP) | MAYBE(6, EPOLLONESHOT);
-  // When a TCP or UDP socket is woken without news is up to the kernel's version.
-  int family = AF_UNIX;
-  getsockopt(fd, SOL_SOCKET, SO_DOMAIN, &family, &(socklen_t){sizeof family});
   if (ONE_IN(3)) event.events |= EPOLLET;
-  if (family != AF_UNIX) event.events &= EPOLLIN | EPOLLET | EPOLLONESHOT;
+  // When a socket's writers are woken without news is up to the kernel's version.
+  if (event.events & EPOLLET && is_kind(fd, "socket")) event.events &= ~EPOLLOUT;
   note("events %#x ", event.events);
   BOTH(epoll_ctl, any_fd_of("eventpoll"),
        ANY_OF(EPOLL_CTL_ADD, EPOLL_CTL_ADD, EPOLL_CTL_ADD, EPOLL_CTL_MOD, EPOLL_CTL_DEL), fd,

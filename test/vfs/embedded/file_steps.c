@@ -1,10 +1,10 @@
 // Random calls on descriptors and on the data of files.
 
+#include "lockstep.h"
+
 #include <sys/file.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
-
-#include "lockstep.h"
 
 static off_t any_offset(void) {
   if (ONE_IN(12)) return ANY_OF(-1, -5000, 5L << 30, (5L << 30) + 4090, 1L << 40);

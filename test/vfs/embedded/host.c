@@ -1,12 +1,12 @@
 // The simplest host for the VFS, and the helpers of embedded.h.
 
+#include "embedded.h"
+
 #include "vfs/host.h"
 
 #include <signal.h>
 #include <sys/mman.h>
 #include <ucontext.h>
-
-#include "embedded.h"
 
 size_t mapped_bytes, mappable_bytes = SIZE_MAX;
 int signals_raised;

@@ -79,8 +79,8 @@ static _Noreturn void differ(const char *what, long ours, long theirs) {
 }
 
 static void compare_results(const struct results *ours) {
-  if (!memcmp(ours, &out, sizeof out)) return;
   const unsigned char *a = (const unsigned char *)ours, *b = (const unsigned char *)&out;
+  if (!memcmp(a, b, sizeof out)) return;
   size_t at = 0;
   while (a[at] == b[at]) at++;
   note("\nbyte %zu of the results differs (small is at %zu, data at %zu)", at,

@@ -4,11 +4,11 @@
 // descriptors, working directory and umask are the kernel's side.
 #pragma once
 
+#include "embedded.h"
+
 #include <setjmp.h>
 #include <sys/socket.h>
 #include <sys/uio.h>
-
-#include "embedded.h"
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 

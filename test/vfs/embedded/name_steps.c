@@ -1,8 +1,8 @@
 // Random calls on paths. They may not leave the test's tree, because the kernel's side is real.
 
-#include <dirent.h>
-
 #include "lockstep.h"
+
+#include <dirent.h>
 
 static const char *any_name(void) {
   static const char *const names[] = {"a", "b", "d", "d", "d", "e",

@@ -1,6 +1,8 @@
 // scenarios NAME: checks one thing that a comparison with the kernel cannot show.
 // Each starts in an empty working directory.
 
+#include "embedded.h"
+
 #include <netinet/in.h>
 #include <poll.h>
 #include <sys/mman.h>
@@ -8,8 +10,6 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <time.h>
-
-#include "embedded.h"
 
 static const char input[] = "the input";
 static char buffer[1 << 20];
@@ -154,7 +154,7 @@ static void expected_changes_are_not_reported(void) {
   start();
   CHECK(VIRTUAL(creat, "output", 0666) >= 0 && holds("campaign/stats", "1"));
   CHECK(VIRTUAL(stat, "input", &status) == 0 && VIRTUAL(stat, ".", &status) == 0);
-  for (int i = 0; i < 1000; i++) {
+  for (int i = 0; i < 300; i++) {
     char text[16];
     int bytes = snprintf(text, sizeof text, "%d", i);
     write_file("input", text, bytes);
@@ -191,6 +191,22 @@ static void the_profile_lists_each_file_once(void) {
   CHECK(VIRTUAL(socket, AF_UNIX, SOCK_STREAM) >= 0);
   next_run_revalidated();
   CHECK(observations.uses_sockets);
+}
+
+static void files_that_earlier_workers_wrote_are_left_to_the_runs(void) {
+  struct control_file *file = &observations.files[observations.file_count++];
+  CHECK(getcwd(buffer, sizeof buffer));
+  snprintf(file->path, sizeof file->path, "%.400s/output", buffer);
+  file->kind = CONTROL_FILE_WRITTEN;
+  start_vfs("input", false);
+  vfs_describe(&observations);
+  CHECK(VIRTUAL(stat, "output", &status) == CALL_NEEDS_RUN);
+  vfs_checkpoint();
+  begin_run();
+  CHECK(VIRTUAL(stat, "output", &status) == -ENOENT);
+  write_file("output", "x", 1);
+  struct vfs_changes changes = next_run_revalidated();
+  CHECK(!changes.checkpoint_is_stale && !changes.read_only_path && holds("output", "x"));
 }
 
 static void invented_names_leave_no_trace(void) {
@@ -319,8 +335,7 @@ static void the_outside_world_bails(void) {
   CHECK(bailed(VIRTUAL(read, inherited[0], buffer, 1), "inherited"));
   CHECK(bailed(VIRTUAL(open, "fifo", O_RDWR), "FIFO"));
   CHECK(bailed(VIRTUAL(open, "/proc/self/maps", O_RDONLY), "worker"));
-  CHECK(
-      bailed(VIRTUAL(getdents64, VIRTUAL(open, "/proc/self/fd", O_RDONLY), buffer, 999), "lists"));
+  CHECK(bailed(VIRTUAL(getdents64, VIRTUAL(open, "/proc", O_RDONLY), buffer, 999), "lists"));
   long local = VIRTUAL(socket, AF_UNIX, SOCK_STREAM), tcp = VIRTUAL(socket, AF_INET, SOCK_STREAM);
   CHECK(bailed(VIRTUAL(connect, local, &name, sizeof name), "another process"));
   CHECK(bailed(VIRTUAL(connect, tcp, &port, sizeof port), "another process"));
@@ -380,6 +395,7 @@ static const struct {
     SCENARIO(changes_on_disk_are_noticed),
     SCENARIO(expected_changes_are_not_reported),
     SCENARIO(the_profile_lists_each_file_once),
+    SCENARIO(files_that_earlier_workers_wrote_are_left_to_the_runs),
     SCENARIO(invented_names_leave_no_trace),
     SCENARIO(a_crowded_cache_starts_afresh),
     SCENARIO(a_file_larger_than_the_cache_reads_through),

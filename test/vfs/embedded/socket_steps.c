@@ -1,12 +1,12 @@
 // Random calls on sockets. Every address that they use is one that this process has bound.
 
+#include "lockstep.h"
+
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/un.h>
-
-#include "lockstep.h"
 
 enum { MOST_NAMES = 512, SIDES = 2, VIRTUAL_SIDE = 0, REAL_SIDE = 1 };
 
@@ -43,17 +43,18 @@ static void clear_address(void) {
 
 static void remember_name(int fd) {
   struct name *name = &names[name_count++];
-  name->type = option_of(fd, SO_TYPE);
-  name->length = sizeof name->sides[0];
+  *name = (struct name){.length = sizeof name->sides[0], .type = option_of(fd, SO_TYPE)};
   CHECK(VIRTUAL(getsockname, fd, &name->sides[VIRTUAL_SIDE], &name->length) == 0);
   CHECK(getsockname(fd, (struct sockaddr *)&name->sides[REAL_SIDE], &name->length) == 0);
 }
 
+// On both sides, because the kernel may hand a port out again.
 static bool has_name(int fd, const struct name *name) {
-  struct sockaddr_storage address = {0};
-  socklen_t length = sizeof address;
-  return !getsockname(fd, (struct sockaddr *)&address, &length) &&
-         option_of(fd, SO_TYPE) == name->type && !memcmp(&address, &name->sides[REAL_SIDE], length);
+  struct sockaddr_storage sides[SIDES] = {0};
+  socklen_t length = sizeof sides[0];
+  return !getsockname(fd, (struct sockaddr *)&sides[REAL_SIDE], &length) &&
+         !VIRTUAL(getsockname, fd, &sides[VIRTUAL_SIDE], &length) &&
+         option_of(fd, SO_TYPE) == name->type && !memcmp(sides, name->sides, sizeof sides);
 }
 
 // Whether a real socket of this process still has the port, so that no other process can.
@@ -83,7 +84,16 @@ static void connect_somewhere(int fd) {
                 CALL(connect, fd, &name->sides[REAL_SIDE], name->length), NULL);
 }
 
+// A UDP socket stays connected to a port that has been closed, and may be anybody's by now.
+static bool has_lost_its_peer(int fd) {
+  struct name peer = {.length = sizeof peer.sides[0], .type = SOCK_DGRAM};
+  return option_of(fd, SO_PROTOCOL) == IPPROTO_UDP &&
+         !getpeername(fd, (struct sockaddr *)&peer.sides[REAL_SIDE], &peer.length) &&
+         !VIRTUAL(getpeername, fd, &peer.sides[VIRTUAL_SIDE], &peer.length) && !is_held(&peer);
+}
+
 static void send_something(int fd) {
+  if (has_lost_its_peer(fd)) return;
   const struct name *name =
       ONE_IN(option_of(fd, SO_TYPE) == SOCK_DGRAM ? 2 : 10) ? any_name_for(fd) : NULL;
   const char *data = any_data();

@@ -60,9 +60,15 @@ static long copy(const struct copy_end *from, const struct copy_end *to, size_t 
   return (long)bytes;
 }
 
+static void lend_pages(struct inode *inode) {
+  inode_touch(inode);
+  inode->content.is_spliced = true;
+}
+
 static long copy_to_pipe(const struct copy_end *from, struct file *pipe, size_t wanted,
                          bool may_block) {
   pipe_require_slot(pipe, may_block);
+  lend_pages(from->file->inode);
   size_t bytes = bytes_available(from, wanted), done = 0;
   char page[PAGE_BYTES];
   while (done < bytes) {
@@ -95,6 +101,7 @@ long sys_sendfile(const struct call *c) {
   if (!to.file->can_write) return -EBADF;
   if (to.file->kind == &pipe_kind) return copy_to_pipe(&from, to.file, c->arg[3], true);
   check_destination(to.file);
+  if (to.file->inode && S_ISSOCK(to.file->inode->st.st_mode)) lend_pages(from.file->inode);
   if (from.file->inode == to.file->inode) bail("sendfile copies a file to itself");
   return copy(&from, &to, bytes_available(&from, c->arg[3]));
 }

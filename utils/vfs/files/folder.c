@@ -5,9 +5,11 @@
 #include <unistd.h>
 
 #include "base/bytes.h"
+#include "base/text.h"
 #include "tree/disk.h"
 #include "tree/entry.h"
 #include "tree/mount.h"
+#include "tree/proc.h"
 
 struct item {
   const char *name;
@@ -53,21 +55,42 @@ static void add_records(struct snapshot *snapshot, const struct inode *folder,
   if (lacks_input) add_inode(snapshot, input_name, &input_inode);
 }
 
+static struct snapshot *new_snapshot(size_t capacity) {
+  struct snapshot *snapshot = run_allocate(snapshot_bytes(capacity));
+  *snapshot = (struct snapshot){.capacity = capacity};
+  return snapshot;
+}
+
+static void add_dots(struct snapshot *snapshot, const struct inode *folder) {
+  add_inode(snapshot, ".", folder);
+  add_inode(snapshot, "..", folder->name->folder);
+}
+
+static struct snapshot *list_descriptors(const struct inode *folder) {
+  struct snapshot *snapshot = new_snapshot(2 + descriptors.capacity);
+  add_dots(snapshot, folder);
+  for (int fd = 0; (size_t)fd < descriptors.capacity; fd++) {
+    if (!descriptor_find(fd)) continue;
+    char *name = run_allocate(sizeof "65535");
+    text_format(name, sizeof "65535", "%d", fd);
+    snapshot->items[snapshot->count++] = (struct item){name, folder->st.st_ino + 1 + fd, DT_LNK};
+  }
+  return snapshot;
+}
+
 static struct snapshot *take_snapshot(struct inode *folder) {
   require_run();
+  if (proc_is_descriptor_folder(folder)) return list_descriptors(folder);
   if (folder->mount->info.f_type == PROC_SUPER_MAGIC) bail("the run lists %s", folder->disk->path);
   const struct listing *listing = folder->disk ? disk_listing(folder->disk) : NULL;
   if (folder->disk && !listing) bail("cannot list %s", folder->disk->path);
   size_t capacity = 2 + (listing ? listing->bytes / offsetof(struct dirent64, d_name) : 0);
   for (struct entry *entry = NULL; (entry = entry_next_change(folder, entry));) capacity++;
-  struct snapshot *snapshot = run_allocate(snapshot_bytes(capacity));
-  *snapshot = (struct snapshot){.capacity = capacity};
-  if (listing) {
+  struct snapshot *snapshot = new_snapshot(capacity);
+  if (listing)
     add_records(snapshot, folder, listing);
-  } else {
-    add_inode(snapshot, ".", folder);
-    add_inode(snapshot, "..", folder->name->folder);
-  }
+  else
+    add_dots(snapshot, folder);
   for (struct entry *entry = NULL; (entry = entry_next_change(folder, entry));)
     if (entry->inode) add_inode(snapshot, entry->name, entry->inode);
   return snapshot;

@@ -59,6 +59,7 @@ static long regular_read(struct file *file, struct io *io) {
 
 static void begin_change(struct inode *inode) {
   if (inode->content.is_mapped_from_disk) bail("the run changes a file after mapping it");
+  if (inode->content.is_spliced) bail("the run changes a file after splicing from it");
   inode_mark_modified(inode);
   if (!identity.is_root) access_drop_privileges(inode);
 }

@@ -157,15 +157,20 @@ void socket_purge(struct socket *socket) {
 }
 
 static void check_peek(const struct packet *packet, const struct message *message) {
-  if (packet && packet->envelope->passed && message->flags & MSG_PEEK)
+  if (packet->envelope->passed && message->flags & MSG_PEEK)
     bail("the run peeks at passed descriptors");
 }
 
+// A read of a stream ends with this packet.
+static const struct packet *first_with_files(const struct queue *queue) {
+  const struct packet *packet = queue->first;
+  while (packet && !packet->envelope->passed) packet = packet->next;
+  return packet;
+}
+
 long socket_receive_stream(struct socket *socket, struct message *message) {
-  // A read ends with the first packet that carries files.
-  const struct packet *stop = socket->received.first;
-  while (stop && !stop->envelope->passed) stop = stop->next;
-  check_peek(stop, message);
+  const struct packet *stop = first_with_files(&socket->received);
+  if (stop) check_peek(stop, message);
   if (stop && !message->io->left) bail("the run receives descriptors without data");
   size_t done = queue_copy_out(&socket->received, message->io, stop);
   bool is_short = message->flags & MSG_WAITALL && message->io->left && !stop;

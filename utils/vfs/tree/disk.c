@@ -196,7 +196,7 @@ const uint8_t *disk_page(struct disk_node *node, uint64_t index) {
 }
 
 bool disk_pages_differ(struct disk_node *node) {
-  uint8_t page[PAGE_BYTES];
+  uint8_t page[PAGE_BYTES] = {0};
   for (uint64_t i = 0; (i = page_map_next(&node->pages, i)) != PAGE_MAP_END; i++)
     if (!read_page(node, i, page) || !words_equal(page, page_map_find(&node->pages, i), PAGE_BYTES))
       return true;

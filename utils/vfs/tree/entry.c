@@ -7,6 +7,7 @@
 #include "core/words.h"
 #include "tree/disk.h"
 #include "tree/mount.h"
+#include "tree/profile.h"
 
 enum { BUCKETS = 1024, TMPFS_ENTRY_BYTES = 20 };
 
@@ -104,6 +105,8 @@ static struct entry *load(struct inode *folder, const char *name, size_t length,
   if (is_full && disk_lacks(node, name, length)) return add_for_run(folder, name, length);
   char path[PATH_MAX];
   disk_child_path(path, node, name, length);
+  // Every plain fork may write it again, and would then leave the checkpoint stale.
+  if (!is_past_checkpoint && profile_says_written(path)) leave_for_run();
   struct inode *inode = disk_load(path);
   if (!inode && is_full) return add_for_run(folder, name, length);
   if (!inode) ++*count;

@@ -11,7 +11,7 @@
 #include "tree/mount.h"
 #include "tree/proc.h"
 
-enum { MOST_LINKS = 40, MEMOS = 64, MEMO_TEXT_BYTES = 208 };
+enum { MOST_LINKS = 40, MEMO_SETS = 32, MEMO_WAYS = 4, MEMO_TEXT_BYTES = 208 };
 
 struct walk {
   struct location at;
@@ -30,7 +30,8 @@ struct memo {
   char text[MEMO_TEXT_BYTES];
 };
 
-static struct memo memos[MEMOS];
+static struct memo memos[MEMO_SETS][MEMO_WAYS];
+static uint8_t next_ways[MEMO_SETS];
 
 static void walk_text(struct walk *walk, struct inode *folder, const char *text, int flags);
 
@@ -98,12 +99,16 @@ static void walk_text(struct walk *walk, struct inode *folder, const char *text,
 static struct location locate(struct inode *start, const char *text, size_t length, int flags) {
   struct memo *memo = NULL;
   if (!tree.is_changed && length <= MEMO_TEXT_BYTES) {
-    memo = &memos[words_hash((uintptr_t)start + flags, text, length) % MEMOS];
-    if (memo->start == start && memo->length == length && memo->flags == flags &&
-        words_equal(memo->text, text, length)) {
+    size_t index = words_hash((uintptr_t)start + flags, text, length) % MEMO_SETS;
+    struct memo *set = memos[index];
+    for (memo = set; memo < set + MEMO_WAYS; memo++) {
+      if (memo->start != start || memo->length != length || memo->flags != flags ||
+          !words_equal(memo->text, text, length))
+        continue;
       if (memo->is_lost) fail(ENOENT);
       return memo->at;
     }
+    memo = &set[next_ways[index]++ % MEMO_WAYS];
   }
   struct walk walk = {0};
   walk_text(&walk, start, text, flags);
@@ -174,5 +179,6 @@ size_t path_spell(char text[PATH_MAX], const struct entry *entry) {
 }
 
 void path_forget(void) {
-  for (size_t i = 0; i < MEMOS; i++) memos[i].start = NULL;
+  for (size_t i = 0; i < MEMO_SETS * MEMO_WAYS; i++)
+    memos[i / MEMO_WAYS][i % MEMO_WAYS].start = NULL;
 }

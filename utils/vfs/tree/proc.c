@@ -32,6 +32,11 @@ static bool is_process_folder(const struct inode *folder) {
   return folder->name && is_proc_root(folder->name->folder) && number_of(folder->name->name) >= 0;
 }
 
+bool proc_is_descriptor_folder(const struct inode *folder) {
+  return folder->name && is_process_folder(folder->name->folder) &&
+         string_equal(folder->name->name, "fd");
+}
+
 static struct entry *jump_entry(struct inode *folder, const char *name, struct inode *target,
                                 mode_t permissions) {
   require_run();
@@ -62,8 +67,7 @@ struct entry *proc_lookup(struct inode *folder, const char *name, size_t length)
     for (size_t i = 0; i < COUNT_OF(faithful_names); i++)
       if (string_equal(text, faithful_names[i])) return NULL;
     bail("/proc/self/%s would describe the worker", text);
-  } else if (folder->name && is_process_folder(folder->name->folder) &&
-             string_equal(folder->name->name, "fd")) {
+  } else if (proc_is_descriptor_folder(folder)) {
     return descriptor_entry(folder, text);
   }
   return NULL;

@@ -7,15 +7,13 @@
 #include "tree/entry.h"
 #include "tree/mount.h"
 #include "tree/path.h"
+#include "tree/profile.h"
 
 static char campaign_folder[PATH_MAX];
 static char changed_path[PATH_MAX];
 static struct vfs_changes changes;
 static bool needs_flush;
 static size_t replacements;  // Each leaves an inode behind in the cache's memory.
-
-// The profile's list of files. It outlasts this worker, and so knows what earlier ones wrote.
-static struct control_observations *profile;
 
 void revalidate_start(const struct inode *output_folder) {
   if (output_folder) path_spell(campaign_folder, output_folder->name);
@@ -34,19 +32,11 @@ void revalidate_bound_cache(void) {
   if (tree.cached_count > CACHE_NAMES) flush();
 }
 
-static struct control_file *find_in_profile(const char *path) {
-  size_t count = profile ? min_size(profile->file_count, CONTROL_FILES) : 0;
-  for (size_t i = 0; i < count; i++)
-    if (string_equal(profile->files[i].path, path)) return &profile->files[i];
-  return NULL;
-}
-
 static bool is_read_only(const struct entry *entry, const char *path) {
   if (!entry->uses || entry->uses >> CONTROL_FILE_WRITTEN & 1) return false;
   const char *rest = *campaign_folder ? string_after(path, campaign_folder) : NULL;
   if (rest && (*rest == '/' || !*rest)) return false;
-  const struct control_file *known = find_in_profile(path);
-  return !known || known->kind != CONTROL_FILE_WRITTEN;
+  return !profile_says_written(path);
 }
 
 static bool is_same_time(struct timespec time, struct statx_timestamp stamp) {
@@ -120,37 +110,4 @@ struct vfs_changes revalidate_cache(void) {
   if (outcome_of(check_all, NULL) != 0) changes.checkpoint_is_stale = true;
   if (needs_flush) flush();
   return changes;
-}
-
-static enum control_file_kind kind_of(const struct entry *entry) {
-  if (entry->uses >> CONTROL_FILE_WRITTEN & 1) return CONTROL_FILE_WRITTEN;
-  if (entry->uses >> CONTROL_FILE_KERNEL & 1) return CONTROL_FILE_KERNEL;
-  return entry->inode ? CONTROL_FILE_CACHED : CONTROL_FILE_MISSING;
-}
-
-static void describe(const struct entry *entry) {
-  char path[PATH_MAX];
-  disk_child_path(path, entry->folder->disk, entry->name, entry->length);
-  path[CONTROL_NAME_BYTES - 1] = '\0';
-  struct control_file *file = find_in_profile(path);
-  if (file && file->kind == CONTROL_FILE_WRITTEN) return;
-  uint32_t count = profile->file_count;
-  if (!file && count >= CONTROL_FILES) return;
-  if (!file) {
-    file = &profile->files[count++];
-    text_format(file->path, sizeof file->path, "%s", path);
-  }
-  file->kind = kind_of(entry);
-  file->bytes = entry->inode ? entry->inode->st.st_size : 0;
-  profile->file_count = count;
-}
-
-void revalidate_describe(struct control_observations *observations) {
-  profile = observations;
-  if (!tree.has_news) return;
-  tree.has_news = false;
-  for (struct entry *entry = tree.oldest; entry; entry = entry->next_cached) {
-    if (entry->uses && !entry->is_described && entry->inode != &input_inode) describe(entry);
-    entry->is_described = true;
-  }
 }

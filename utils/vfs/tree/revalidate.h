@@ -1,7 +1,6 @@
-// Keeps the cache true to the disk between runs, and tells the profile what it holds.
+// Keeps the cache true to the disk between runs.
 #pragma once
 
-#include "control.h"
 #include "tree/inode.h"
 #include "vfs.h"
 
@@ -13,6 +12,3 @@ struct vfs_changes revalidate_cache(void);
 
 // Starts the cache afresh if it has grown too large.
 void revalidate_bound_cache(void);
-
-// Adds the files that are new or newly used to the profile's list.
-void revalidate_describe(struct control_observations *observations);
