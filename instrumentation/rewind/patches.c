@@ -53,6 +53,8 @@ void patches_prepare(void) {
   raw_syscall(SYS_close, ends[1]);
   site_count = os_read(ends[0], sites, MOST_SITES * sizeof *sites) / sizeof *sites;
   raw_syscall(SYS_close, ends[0]);
+  // Every later worker is patched from this table, so none may write to it.
+  raw_syscall(SYS_mprotect, sites, MOST_SITES * sizeof *sites, PROT_READ);
   while (finder > 0 && raw_syscall(SYS_wait4, finder) == -EINTR) continue;
 }
 

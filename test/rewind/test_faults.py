@@ -44,6 +44,9 @@ def test_writing_over_the_runtime_ends_one_run_at_most(wild, replay, scribble):
             assert not os.WIFSIGNALED(server.run(scribble).status)
             after = server.run_all([b"X"] * 20)
             assert {result.behaviour for result in after} == {clean.behaviour}
+            # The next worker must not inherit the damage.
+            assert os.WIFSIGNALED(server.run(b"k").status)
+        after = server.run_all([b"X"] * 20)
         assert after[-1].rewound - after[0].rewound == 19
 
 
@@ -127,9 +130,10 @@ def test_memory_limit_is_charged_as_in_a_fork(wild, tmp_path):
     assert "results in a crash" in campaign.output
 
 
-def test_crash_exit_code_is_confirmed_and_saved(sleeper, tmp_path):
-    env = {"AFL_CRASH_EXITCODE": "0", "AFL_PROFILE_TIME": "0"}
-    campaign = fuzz(tmp_path, sleeper, seeds=[b"0 1"], options=["-t", "20"], env=env)
+def test_crash_exit_code_is_confirmed_and_saved(tmp_path):
+    program = build(HERE / "programs/exit_code.c", tmp_path / "program")
+    env = {"AFL_CRASH_EXITCODE": "7", "AFL_PROFILE_TIME": "0"}
+    campaign = fuzz(tmp_path, [program], seeds=[b"1"], options=["-t", "5000"], env=env)
     assert campaign.inputs("crashes")
     assert int(campaign.ours["crashes_confirmed"]) > 0
     assert campaign.ours["crashes_unconfirmed"] == "0"
