@@ -32,19 +32,21 @@ bool trace_is_runtime(uintptr_t pc) {
   return pc >= (uintptr_t)__start_rezzan_text && pc < (uintptr_t)__stop_rezzan_text;
 }
 
-// Code without frame pointers leaves anything in rbp, so each step must stay on the stack. Where
-// its bounds are unknown, only the runtime's own frames are trusted.
+// Code without frame pointers leaves anything in rbp, so each step must stay on the stack. Only the
+// runtime's innermost frames are trusted without: further out, one may be a dead frame's remains.
 static inline uint64_t follow(struct trace *trace, uintptr_t frame, size_t limit) {
   uintptr_t end = thread_stack_of(frame).end;
   uint64_t hash = trace->thread;
   size_t count = trace->count;
+  bool is_trusted = true;
   while (count < limit) {
     struct frame at = *(const struct frame *)frame;
     if (at.return_address < PAGE_BYTES) break;
     trace->frames[count++] = at.return_address;
     hash = __builtin_rotateleft64(hash, 23) * 5 + at.return_address;
     bool is_inside = at.caller > frame && at.caller < end && end - at.caller >= sizeof at;
-    if (!is_inside && !trace_is_runtime(at.return_address)) break;
+    is_trusted = is_trusted && trace_is_runtime(at.return_address);
+    if (!is_inside && !is_trusted) break;
     frame = at.caller;
   }
   trace->count = count;
