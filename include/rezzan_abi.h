@@ -56,9 +56,13 @@ static inline uint64_t rezzan_token(uint64_t address, enum rezzan_kind kind) {
          ((uint64_t)REZZAN_MARK << 56);
 }
 
-// The last word of an object that owns `boundary` bytes of it, 1 to 7, which are zero here.
-static inline uint64_t rezzan_padding(unsigned boundary) {
-  return REZZAN_MARK * 0x0101010101010101ULL << (8 * boundary);
+// Fills memory that the program has yet to initialize. It is no terminator and no valid pointer.
+#define REZZAN_JUNK 0xbebebebebebebebeULL
+
+// `word` as the last of an object that owns `boundary` bytes of it; 0 stands for all.
+static inline uint64_t rezzan_padded(uint64_t word, unsigned boundary) {
+  uint64_t padding = boundary ? UINT64_MAX << (8 * boundary) : 0;
+  return (word & ~padding) | (REZZAN_MARK * 0x0101010101010101ULL & padding);
 }
 
 // The distance from this field to its target, which needs no relocation at load time.

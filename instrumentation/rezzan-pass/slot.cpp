@@ -38,8 +38,8 @@ FixedVectorType *nextWords(Builder &builder, uint64_t bytes) {
 Slot::Slot(AllocaInst &variable, Precision precision) {
   Module &module = *variable.getModule();
   bytes_ = *variable.getAllocationSizeInBits(module.getDataLayout()) / 8;
-  bool isIndexed = variable.isArrayAllocation() || holdsArray(variable.getAllocatedType());
-  zones_ = redzonesFor(bytes_, isIndexed, kMaxRightRedzone);
+  isIndexed_ = variable.isArrayAllocation() || holdsArray(variable.getAllocatedType());
+  zones_ = redzonesFor(bytes_, isIndexed_, kMaxRightRedzone);
   if (precision == Precision::Word) bytes_ = zones_.padded;
   Align align = std::max(variable.getAlign(), Align(REZZAN_MIN_REDZONE));
   start_ = alignTo(zones_.left, align);
@@ -102,9 +102,10 @@ void Slot::addRedzones(Builder &builder) const {
   unsigned boundary = bytes_ % REZZAN_WORD;
   storeTokens(builder, -zones_.left, zones_.left, REZZAN_STACK_LEFT);
   storeTokens(builder, zones_.padded, zones_.right, REZZAN_STACK_RIGHT, boundary);
-  if (boundary)
-    builder.CreateStore(builder.getInt64(rezzan_padding(boundary)),
-                        at(builder, bytes_ - boundary, builder.getInt64Ty()), true);
+  // Junk in an array's last word makes a missing terminator show, whatever the stack held before.
+  if (boundary || (isIndexed_ && bytes_))
+    builder.CreateStore(builder.getInt64(rezzan_padded(REZZAN_JUNK, boundary)),
+                        at(builder, zones_.padded - REZZAN_WORD, builder.getInt64Ty()), true);
 }
 
 void Slot::eraseRedzones(Builder &builder) const {

@@ -34,6 +34,7 @@ class Slot {
   llvm::Constant *description_;
   uint64_t start_;  // Of the variable in `storage_`.
   uint64_t bytes_;
+  bool isIndexed_;
   Redzones zones_;
 };
 

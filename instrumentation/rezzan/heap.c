@@ -4,6 +4,7 @@
 #include "rezzan/heap_small.h"
 #include "rezzan/lock.h"
 #include "rezzan/report.h"
+#include "rezzan/words.h"
 
 // More than any address space, and far from overflow.
 #define MAX_BYTES (1UL << 47)
@@ -17,23 +18,26 @@ void heap_init(void) {
 
 void heap_be_byte_precise(void) { is_byte_precise = true; }
 
-static inline uintptr_t take(size_t bytes, unsigned alignment_log, bool is_large) {
+static inline uintptr_t take(size_t bytes, unsigned alignment_log, bool is_large, size_t junk) {
   return is_large ? large_allocate(bytes, 1UL << alignment_log)
-                  : small_allocate(bytes, alignment_log);
+                  : small_allocate(bytes, alignment_log, junk);
 }
 
-void *heap_allocate(size_t bytes, size_t alignment, enum heap_family family, trace_id trace) {
+// The first `junk_bytes` of the block are junk, and the rest is zero.
+static void *allocate(size_t bytes, size_t alignment, enum heap_family family, trace_id trace,
+                      size_t junk_bytes) {
   size_t limit =
       options.max_allocation_size_mb ? (size_t)options.max_allocation_size_mb << 20 : MAX_BYTES;
   if (bytes > limit || alignment > MAX_BYTES) return NULL;
   unsigned alignment_log = __builtin_ctzl(max_size(alignment, HEAP_ALIGNMENT));
   bool is_large = bytes >= HEAP_LARGE_BYTES || alignment_log > HEAP_SMALL_MAX_ALIGNMENT_LOG;
+  size_t junk = round_up(min_size(bytes, junk_bytes), REZZAN_WORD);
   bool is_held = lock_enter();
-  uintptr_t block = take(bytes, alignment_log, is_large);
+  uintptr_t block = take(bytes, alignment_log, is_large, junk);
   if (__builtin_expect(!block, false)) {
     large_drain();
     if (!is_large) small_drain();
-    block = take(bytes, alignment_log, is_large);
+    block = take(bytes, alignment_log, is_large, junk);
   }
   if (block) {
     struct header *header = header_of(block);
@@ -42,10 +46,19 @@ void *heap_allocate(size_t bytes, size_t alignment, enum heap_family family, tra
     header->token = rezzan_token((uintptr_t)&header->token, REZZAN_HEADER);
     header->place = (struct header_place){link, alignment_log, is_large, REZZAN_MARK};
     header_set_state(block, REZZAN_HEADER_LIVE);
+    words_fill(block, block + junk, REZZAN_JUNK, 0);
     if (is_byte_precise) set_boundary(block + bytes);
   }
   lock_leave(is_held);
   return (void *)block;
+}
+
+void *heap_allocate(size_t bytes, size_t alignment, enum heap_family family, trace_id trace) {
+  return allocate(bytes, alignment, family, trace, options.max_malloc_fill_size);
+}
+
+void *heap_allocate_zeroed(size_t bytes, trace_id trace) {
+  return allocate(bytes, HEAP_ALIGNMENT, HEAP_MALLOC, trace, 0);
 }
 
 // A pointer into nowhere faults here, as it would in libc's free. One to the start of a mapping

@@ -23,8 +23,11 @@ void heap_init(void);
 // From now on, blocks end at their last byte and not at their last word.
 void heap_be_byte_precise(void);
 
-// Zeroed memory, or NULL. `alignment` is a power of two.
+// A block that starts with junk, or NULL. `alignment` is a power of two.
 void *heap_allocate(size_t bytes, size_t alignment, enum heap_family family, trace_id trace);
+
+// For calloc.
+void *heap_allocate_zeroed(size_t bytes, trace_id trace);
 
 // Reports a pointer that is not a live block of this family.
 void heap_free(void *pointer, enum heap_family family, trace_id trace);

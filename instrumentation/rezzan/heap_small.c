@@ -79,7 +79,7 @@ void small_init(void) {
   if (!heap.area) add_area();
 }
 
-static uintptr_t new_slot(size_t padded, size_t capacity, size_t alignment) {
+static uintptr_t new_slot(size_t unset, size_t padded, size_t capacity, size_t alignment) {
   size_t left = redzone_for(capacity);
   if ((!heap.area || heap.next + left + alignment + capacity + LOOKAHEAD_BYTES > heap.area->end) &&
       !add_area())
@@ -88,7 +88,7 @@ static uintptr_t new_slot(size_t padded, size_t capacity, size_t alignment) {
   uintptr_t block = round_up(heap.next + left, alignment);
   heap.next = block + capacity;
   words_fill_tokens(untouched, block, REZZAN_HEAP);
-  words_clear(block, min_size(block + padded, untouched));
+  words_clear(block + unset, min_size(block + padded, untouched));
   words_fill_tokens(max_size(block + padded, untouched), heap.next + LOOKAHEAD_BYTES, REZZAN_HEAP);
   return block;
 }
@@ -102,7 +102,7 @@ static bool map_free_lists(void) {
 // close however often they are reused.
 static void add_batch(uintptr_t *list, size_t capacity, size_t alignment) {
   uintptr_t previous = 0, block;
-  for (size_t bytes = 0; bytes < BATCH_BYTES && (block = new_slot(0, capacity, alignment));
+  for (size_t bytes = 0; bytes < BATCH_BYTES && (block = new_slot(0, 0, capacity, alignment));
        bytes += sizeof(struct header) + max_size(capacity, alignment)) {
     header_of(block)->place = (struct header_place){.mark = REZZAN_MARK};
     header_set_state(block, REZZAN_HEADER);
@@ -114,19 +114,19 @@ static void add_batch(uintptr_t *list, size_t capacity, size_t alignment) {
   }
 }
 
-uintptr_t small_allocate(size_t bytes, unsigned alignment_log) {
+uintptr_t small_allocate(size_t bytes, unsigned alignment_log, size_t unset_bytes) {
   struct size_class size = class_for(bytes);
   size_t padded = round_up(bytes, REZZAN_WORD), alignment = 1UL << alignment_log;
   if (!heap.free_lists && (heap.slot_count++ < COMPACT_SLOTS || !map_free_lists()))
-    return new_slot(padded, size.capacity, alignment);
+    return new_slot(unset_bytes, padded, size.capacity, alignment);
   uintptr_t *list = &heap.free_lists[alignment_log - MIN_ALIGNMENT_LOG][size.index];
   if (!*list && size.capacity <= BATCH_BYTES / 8) add_batch(list, size.capacity, alignment);
-  if (!*list) return new_slot(padded, size.capacity, alignment);
+  if (!*list) return new_slot(unset_bytes, padded, size.capacity, alignment);
   uintptr_t block = *list;
   *list = header_of(block)->place.link;
   __builtin_prefetch(header_of(*list), 1);
   __builtin_prefetch((const void *)(*list + min_size(padded, 32)), 1);
-  words_clear(block, block + padded);
+  words_clear(block + unset_bytes, block + padded);
   return block;
 }
 

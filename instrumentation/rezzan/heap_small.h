@@ -8,8 +8,9 @@ enum { HEAP_SMALL_MAX_ALIGNMENT_LOG = 12 };
 
 void small_init(void);
 
-// Zeroed words with tokens on both sides, or 0. The header is the caller's to fill.
-uintptr_t small_allocate(size_t bytes, unsigned alignment_log);
+// Words with tokens on both sides, or 0. The header and the first `unset_bytes`, which are whole
+// words, are the caller's to fill. The rest is zero.
+uintptr_t small_allocate(size_t bytes, unsigned alignment_log, size_t unset_bytes);
 
 // Covers the block with tokens and puts it in quarantine.
 void small_free(uintptr_t block);

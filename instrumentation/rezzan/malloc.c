@@ -37,13 +37,16 @@ void malloc_require_export(void) {
   raw_syscall(SYS_exit_group, 1);
 }
 
-// Inlined, so that a recorded trace starts at the function that the program called.
-INLINE void *allocate(size_t bytes, size_t alignment) {
-  void *block = heap_allocate(bytes, alignment, HEAP_MALLOC, trace_here());
+INLINE void *or_fail(void *block, size_t bytes) {
   if (block) return block;
   if (!options.allocator_may_return_null) report_failed_allocation(bytes);
   errno = ENOMEM;
   return NULL;
+}
+
+// Inlined, so that a recorded trace starts at the function that the program called.
+INLINE void *allocate(size_t bytes, size_t alignment) {
+  return or_fail(heap_allocate(bytes, alignment, HEAP_MALLOC, trace_here()), bytes);
 }
 
 static size_t product(size_t count, size_t bytes) {
@@ -57,7 +60,8 @@ INTERPOSE void *malloc(size_t bytes) {
 
 INTERPOSE void *calloc(size_t count, size_t bytes) {
   if (malloc_is_replaced()) return REAL(calloc)(count, bytes);
-  return allocate(product(count, bytes), HEAP_ALIGNMENT);
+  size_t total = product(count, bytes);
+  return or_fail(heap_allocate_zeroed(total, trace_here()), total);
 }
 
 INTERPOSE void free(void *pointer) {

@@ -12,6 +12,7 @@ static void guard(uintptr_t object, size_t bytes, size_t right_bytes, enum rezza
   uintptr_t end = round_up(object + bytes, REZZAN_WORD);
   words_fill_tokens(object - REZZAN_LEFT_REDZONE, object, left);
   words_fill_tokens(end, end + right_bytes, right);
+  if (bytes) *word_at(end - REZZAN_WORD) = REZZAN_JUNK;
   set_boundary(object + bytes);
   words_wipe_registers();
 }

@@ -50,6 +50,6 @@ static inline void set_boundary(uintptr_t end) {
   unsigned boundary = end % REZZAN_WORD;
   if (!boundary) return;
   word_t *last = word_at(end - boundary);
-  last[0] = (last[0] & ~(UINT64_MAX << (8 * boundary))) | rezzan_padding(boundary);
+  last[0] = rezzan_padded(last[0], boundary);
   last[1] |= boundary;
 }
