@@ -3,12 +3,16 @@
 
 #include "rezzan/heap_small.h"
 
+#include <sys/mman.h>
+
+#include "base/syscall.h"
 #include "rezzan/words.h"
 
 #define FIRST_AREA_BYTES (8UL << 20)
 
 enum {
   LOOKAHEAD_BYTES = 256,
+  MOST_POPULATED_BYTES = 64 << 10,  // A larger block is often used only in part.
   // The quarantine is dealt out over several lists, so that each block is fetched well ahead.
   LANES = 8,
   // After this many slots a run is not short, and small slots are cut in batches.
@@ -79,6 +83,14 @@ void small_init(void) {
   if (!heap.area) add_area();
 }
 
+// A check reads a fresh page before the program writes it, which takes two faults. For a slot of a
+// few pages, one call saves them all. Kernels before 5.14 refuse it, to no harm.
+static inline void populate(uintptr_t begin, uintptr_t end) {
+  begin = round_up(begin, PAGE_BYTES);
+  if (end > begin + PAGE_BYTES && end <= begin + MOST_POPULATED_BYTES)
+    raw_syscall(SYS_madvise, begin, end - begin, MADV_POPULATE_WRITE);
+}
+
 static uintptr_t new_slot(size_t unset, size_t padded, size_t capacity, size_t alignment) {
   size_t left = redzone_for(capacity);
   if ((!heap.area || heap.next + left + alignment + capacity + LOOKAHEAD_BYTES > heap.area->end) &&
@@ -87,6 +99,7 @@ static uintptr_t new_slot(size_t unset, size_t padded, size_t capacity, size_t a
   uintptr_t untouched = heap.next + LOOKAHEAD_BYTES;
   uintptr_t block = round_up(heap.next + left, alignment);
   heap.next = block + capacity;
+  populate(untouched, heap.next + LOOKAHEAD_BYTES);
   words_fill_tokens(untouched, block, REZZAN_HEAP);
   words_clear(block + unset, min_size(block + padded, untouched));
   words_fill_tokens(max_size(block + padded, untouched), heap.next + LOOKAHEAD_BYTES, REZZAN_HEAP);

@@ -158,12 +158,21 @@ static long discard(const struct call *call, struct range range) {
   return is_all_mapped(range) && !process_has_locks() && mappings_discard(range) ? 0 : bail();
 }
 
+// Faulting in snapshot memory ahead of its use would only enlarge the hot set.
+static bool is_plain_snapshot(struct range range) {
+  const struct region *region = regions_next(NULL, range);
+  return region && region->kind == REGION_ANONYMOUS && region_is_state(region) &&
+         range_bytes(range_common(region->range, range)) == range_bytes(range) &&
+         mappings_are_untouched(range);
+}
+
 long memory_madvise(const struct call *call) {
   int advice = (int)call->arg[2];
   if (!worker_has_snapshot())
     return is_only_a_hint(advice) || advice == MADV_DONTNEED ? gate_pass(call) : CALL_NEEDS_RUN;
-  if (is_only_a_hint(advice)) return memory_inspect(call);
   struct range range = pages_at(call->arg[0], call->arg[1]);
+  if (advice == MADV_POPULATE_WRITE && is_plain_snapshot(range)) return 0;
+  if (is_only_a_hint(advice)) return memory_inspect(call);
   if (!begin_change(range)) return bail();
   if (advice == MADV_DONTNEED) return discard(call, range);
   if (advice == MADV_FREE && may_keep(range)) return 0;

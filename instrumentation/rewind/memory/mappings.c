@@ -34,6 +34,10 @@ struct range mappings_first_not_owned(struct range range) {
   return ranges_first_gap(&owned, range);
 }
 
+bool mappings_are_untouched(struct range range) {
+  return !ranges_overlap(&taken, range) && !ranges_overlap(&reprotected, range);
+}
+
 typedef bool piece_visitor(const struct region *region, struct range range, int argument);
 
 // Visits the snapshot memory in `range` that is still in its place.

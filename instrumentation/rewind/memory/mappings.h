@@ -30,4 +30,7 @@ void mappings_note_unmapped(struct range range);
 // The first part of `range` that the run has not mapped itself; empty if there is none.
 struct range mappings_first_not_owned(struct range range);
 
+// Whether the run has neither replaced nor protected any snapshot memory in `range`.
+bool mappings_are_untouched(struct range range);
+
 bool mappings_rewind(void);
