@@ -24,10 +24,12 @@
 // Sections that the linker gathers from all objects of a program or library.
 #define REZZAN_GLOBALS_SECTION "rezzan_globals"  // struct rezzan_global
 #define REZZAN_UNITS_SECTION "rezzan_units"      // struct rezzan_unit
+#define REZZAN_NAMES_SECTION "rezzan_names"      // Strings that only reports read.
 
-// Defined, hidden, by the object that our compilers add to every link. The name is the linker's
-// error message for those who link without it.
-#define REZZAN_LINK_GUARD "__rezzan_link_with_AFL_USE_REZZAN_or_rezzan_cc"
+// Of symbols that are defined, hidden, by the object that our compilers add to every link.
+#define REZZAN_LINK_PREFIX "__rezzan_link_"
+// The name is the linker's error message for those who link without that object.
+#define REZZAN_LINK_GUARD REZZAN_LINK_PREFIX "with_AFL_USE_REZZAN_or_rezzan_cc"
 
 // The first byte of the instruction that touches an address before a store is checked. It makes a
 // bad store fault at its own address, and tells the fault's report that a write was meant.
@@ -96,6 +98,7 @@ enum { REZZAN_MAX_SCOPE_BYTES = 4096 };
 // After a check has seen the mark. They take the address in r10, and change only r11 and the flags:
 //   __rezzan_load{1,2,4,8,16}, __rezzan_store{1,2,4,8,16}
 //   __rezzan_load_n, __rezzan_store_n: also take a size, in rdi
+// Checks call them through their own module's __rezzan_link_load1 and so on.
 //
 // The rest are C functions, declared in instrumentation/rezzan/entry.h.
 

@@ -99,7 +99,7 @@ void touch(Builder &builder, Value *pointer) {
 
 void callSuspect(Builder &builder, const Access &access, Value *pointer) {
   SmallVector<Value *, 2> arguments{pointer};
-  std::string name = access.isWrite ? "store" : "load";
+  std::string name = access.isWrite ? "link_store" : "link_load";
   if (isPowerOf2_64(access.bytes) && access.bytes <= 16) {
     name += std::to_string(access.bytes);
   } else {

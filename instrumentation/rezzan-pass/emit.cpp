@@ -43,8 +43,10 @@ CallInst *Builder::callRuntime(const Twine &name, ArrayRef<Value *> arguments, T
   auto *function = dyn_cast<Function>(callee.getCallee());
   if (function && function->isDeclaration()) {
     function->setLinkage(GlobalValue::ExternalWeakLinkage);
-    // The loader's lazy binding would change registers that a check must keep.
-    function->addFnAttr(Attribute::NonLazyBind);
+    if (function->getName().startswith(REZZAN_LINK_PREFIX))
+      function->setVisibility(GlobalValue::HiddenVisibility);
+    else
+      function->addFnAttr(Attribute::NonLazyBind);
     function->setDoesNotThrow();
   }
   return CreateCall(callee, arguments);
@@ -54,7 +56,8 @@ Constant *privateString(Module &module, StringRef text) {
   Constant *bytes = ConstantDataArray::getString(module.getContext(), text);
   auto *global = new GlobalVariable(module, bytes->getType(), true, GlobalValue::PrivateLinkage,
                                     bytes, "rezzan.text");
-  global->setUnnamedAddr(GlobalValue::UnnamedAddr::Global);
+  // Away from the constants, whose pages get tokens and are then copied by every fork.
+  global->setSection(REZZAN_NAMES_SECTION);
   global->setAlignment(Align(1));
   return ConstantExpr::getPointerCast(global, Type::getInt8PtrTy(module.getContext()));
 }

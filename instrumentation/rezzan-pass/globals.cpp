@@ -11,7 +11,7 @@ using namespace llvm;
 namespace rezzan {
 namespace {
 
-constexpr uint64_t kMaxRightRedzone = 4096;
+constexpr uint64_t kMaxRightRedzone = 4096, kMaxShortLiteral = 128;
 constexpr const char *kPendingGuard = "__rezzan_link_with_AFL_USE_REZZAN_and_afl_clang_lto";
 
 uint64_t bytesOf(const GlobalVariable &global) {
@@ -35,6 +35,12 @@ bool needsGuard(GlobalVariable &global) {
   if (!isLayoutOurs(global) || belongsToTool(global) || bytesOf(global) == 0) return false;
   global.removeDeadConstantUsers();
   return !global.hasLocalLinkage() || !isAlwaysInBounds(global, bytesOf(global));
+}
+
+bool isShortLiteral(const GlobalVariable &global) {
+  const auto *text = dyn_cast<ConstantDataArray>(global.getInitializer());
+  return global.hasPrivateLinkage() && global.isConstant() && text && text->isCString() &&
+         bytesOf(global) <= kMaxShortLiteral;
 }
 
 Constant *fieldOf(GlobalVariable *record, unsigned index) {
@@ -92,7 +98,9 @@ GlobalVariable *guard(GlobalVariable &global, const GlobalMark &mark) {
   Module &module = *global.getParent();
   uint64_t bytes = bytesOf(global);
   Align align = std::max(module.getDataLayout().getPreferredAlign(&global), Align(REZZAN_WORD));
-  Redzones zones = redzonesFor(bytes, holdsArray(global.getValueType()), kMaxRightRedzone);
+  Redzones zones = isShortLiteral(global)
+                       ? redzonesForLiteral(bytes)
+                       : redzonesFor(bytes, holdsArray(global.getValueType()), kMaxRightRedzone);
   zones.left = alignTo(zones.left, align);
   GlobalVariable *storage = enclose(global, zones, align);
 

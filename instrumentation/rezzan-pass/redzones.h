@@ -29,4 +29,9 @@ inline Redzones redzonesFor(uint64_t bytes, bool isIndexed, uint64_t maxRight) {
   return {kUnit, padded, llvm::alignTo(bytes + right, kUnit) - padded};
 }
 
+// Programs have thousands of string literals, and every fork pays for the pages that they fill.
+inline Redzones redzonesForLiteral(uint64_t bytes) {
+  return {REZZAN_MIN_REDZONE, llvm::alignTo(bytes, REZZAN_WORD), 2 * REZZAN_MIN_REDZONE};
+}
+
 }  // namespace rezzan

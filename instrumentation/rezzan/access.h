@@ -17,7 +17,7 @@ void access_check(const void *address, size_t bytes, enum access_type type);
 
 // How many bytes from `address` on, at most `limit`, come before the first forbidden one. Never
 // faults: unreadable memory is for the kernel or libc to object to, so it yields `limit`. The cost
-// grows with the result, except at the start of a heap block.
+// grows with the result, except near the start of a heap block.
 size_t access_room(const void *address, size_t limit);
 
 // Whether reading the range would not fault.

@@ -9,6 +9,8 @@
 // More than any address space, and far from overflow.
 #define MAX_BYTES (1UL << 47)
 
+enum { LOOK_BACK_BYTES = 128 };
+
 static bool is_byte_precise;
 
 void heap_init(void) {
@@ -142,10 +144,13 @@ bool heap_block_near(uintptr_t address, struct heap_block *block) {
   return is_found;
 }
 
+// A buffer often follows a small record at the start of its block.
 size_t heap_known_room(uintptr_t address) {
-  if (address % HEAP_ALIGNMENT == 0 && address % PAGE_BYTES >= sizeof(struct header) &&
-      is_live(address))
-    return bytes_of(address);
+  uintptr_t lowest = max_size(round_down(address, PAGE_BYTES) + sizeof(struct header),
+                              address - min_size(address, LOOK_BACK_BYTES));
+  for (uintptr_t block = round_down(address, HEAP_ALIGNMENT); block >= lowest;
+       block -= HEAP_ALIGNMENT)
+    if (is_live(block)) return max_size(block + bytes_of(block), address) - address;
   return heap_recent_room(address);
 }
 

@@ -26,8 +26,8 @@ $(LIB)/rezzan-rt.exports: $(LIB)/rezzan-rt.o
 	nm --defined-only --extern-only $< | \
 	  awk 'BEGIN { print "{" } !/__rezzan_link_/ { print "  " $$3 ";" } END { print "};" }' > $@
 
-$(LIB)/rezzan-library.o: $(REZZAN_LIBRARY_OBJECT)
+$(LIB)/rezzan-library.o: $(REZZAN_LIBRARY_OBJECT) $(call objects,$(REZZAN_DIR)/link.S)
 	@mkdir -p $(@D)
-	cp $< $@
+	ld -r $^ -o $@
 
 OUTPUTS += $(LIB)/rezzan-rt.o $(LIB)/rezzan-rt.exports $(LIB)/rezzan-library.o

@@ -28,7 +28,7 @@ def compile_text(source, *flags):
     ],
 )
 def test_drops_only_safe_and_repeated_checks(source, checks):
-    calls = re.findall(r"call .*@__rezzan_(?:load|store)", compile_text(source, "-emit-llvm"))
+    calls = re.findall(r"call .*@__rezzan_link_(?:load|store)", compile_text(source, "-emit-llvm"))
     assert len(calls) == checks
 
 
@@ -38,7 +38,7 @@ def test_checks_each_lane_of_a_masked_store():
       for (int i = 0; i < 800; i++) if (c[i]) p[i] = 1; }"""
     text = compile_text(source, "-mavx2", "-emit-llvm")
     assert "@llvm.masked.store" in text
-    assert len(re.findall(r"call .*@__rezzan_store4", text)) == 8
+    assert len(re.findall(r"call .*@__rezzan_link_store4", text)) == 8
 
 
 def test_globals_keep_their_symbols(tmp_path):
