@@ -15,6 +15,8 @@ enum { LAST_SIGNAL = 64 };
   (NEVER_BLOCKED | SIGNAL_BIT(SIGILL) | SIGNAL_BIT(SIGFPE) | SIGNAL_BIT(SIGTRAP) | \
    SIGNAL_BIT(SIGABRT))
 
+#define SA_RESTORER 0x04000000UL
+
 // As rt_sigaction takes it.
 struct action {
   void *handler;

@@ -13,7 +13,6 @@
 #include "rewind/worker/worker.h"
 #include "vfs/host.h"
 
-#define SA_RESTORER 0x04000000UL
 // The kernel drops any other flag.
 #define KNOWN_FLAGS                                                                  \
   (SA_NOCLDSTOP | SA_NOCLDWAIT | SA_SIGINFO | SA_ONSTACK | SA_RESTART | SA_NODEFER | \

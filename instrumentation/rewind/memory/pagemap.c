@@ -76,8 +76,6 @@ bool pagemap_visit(struct range range, enum page_filter filter, page_visitor *vi
   return (can_scan && is_large ? visit_populated : visit_each)(range, filter, visit);
 }
 
-bool pagemap_skips_holes(void) { return can_scan; }
-
 static bool was_seen;
 
 static bool note_seen(uintptr_t address) {

@@ -16,6 +16,3 @@ typedef bool page_visitor(uintptr_t address);
 
 // Returns false if the map cannot be read, or as soon as `visit` does.
 bool pagemap_visit(struct range range, enum page_filter filter, page_visitor *visit);
-
-// Whether a visit costs only as much as the range has populated, however large it is.
-bool pagemap_skips_holes(void);

@@ -12,8 +12,6 @@
 #include "rewind/campaign.h"
 #include "rewind/os.h"
 
-#define SA_RESTORER 0x04000000UL
-
 // The server's parent-death signal. Plain runs get none of their own, because they could read it.
 enum { ENGINE_GONE = LAST_SIGNAL };
 
