@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "rewind/memory/limits.h"
 #include "rewind/memory/mappings.h"
+#include "rewind/memory/pagemap.h"
 #include "rewind/memory/regions.h"
 #include "rewind/memory/shadow.h"
 #include "rewind/os.h"
@@ -18,6 +19,9 @@
 static uintptr_t snapshot_break, target_break;
 static uintptr_t lowest_break;  // The run may shrink the heap to here.
 static uintptr_t real_top;
+// Spare pages above both of these have never been touched, and need no clearing.
+static uintptr_t resident_top;  // As of the last rewind.
+static uintptr_t reached_top;   // By this run.
 static bool is_changed;
 
 static uintptr_t top_of(uintptr_t program_break) { return round_up(program_break, PAGE_BYTES); }
@@ -35,7 +39,7 @@ static uintptr_t first_break(void) {
 
 void heap_checkpoint(void) {
   snapshot_break = target_break = raw_syscall(SYS_brk, 0);
-  real_top = top_of(snapshot_break);
+  real_top = resident_top = reached_top = top_of(snapshot_break);
   // Pages that come back are cleared in place, which only state may be.
   uintptr_t first = first_break();
   for (lowest_break = real_top; lowest_break > first;) {
@@ -79,7 +83,9 @@ static long grow(uintptr_t wanted) {
   if (!set_real_top(max_size(real_top, added.end)))
     return limits_are_to_blame(range_bytes(added)) ? limits_bail() : (long)target_break;
   if (!range_protect(reused, PROT_READ | PROT_WRITE)) return gate_bail("unmaps part of its heap");
-  if (!range_is_empty(reused)) bytes_fill((void *)reused.start, 0, range_bytes(reused));
+  struct range stale = range_common(reused, (struct range){0, max_size(resident_top, reached_top)});
+  if (!range_is_empty(stale)) bytes_fill((void *)stale.start, 0, range_bytes(stale));
+  reached_top = max_size(reached_top, added.end);
   shadow_note_mapping(added);
   return (long)(target_break = wanted);
 }
@@ -100,12 +106,21 @@ long heap_brk(const struct call *call) {
 }
 
 bool heap_rewind(void) {
+  uintptr_t top = reached_top = top_of(snapshot_break);
   if (target_break == snapshot_break && !is_changed) return true;
-  uintptr_t top = top_of(snapshot_break);
   bool is_whole = is_changed ? set_real_top(top) : shrink_to(top);
   target_break = snapshot_break;
   is_changed = false;
   return is_whole;
+}
+
+static bool note_resident(uintptr_t page) {
+  resident_top = page + PAGE_BYTES;
+  return true;
+}
+
+bool heap_follow_faults(void) {
+  return pagemap_visit((struct range){resident_top, real_top}, PAGES_POPULATED, note_resident);
 }
 
 void heap_release(void) { raw_syscall(SYS_brk, target_break); }

@@ -12,6 +12,9 @@ long heap_brk(const struct call *call);
 void heap_checkpoint(void);
 bool heap_rewind(void);
 
+// After the rewind of a run that had page faults.
+bool heap_follow_faults(void);
+
 // Gives the kernel the break that the target sees.
 void heap_release(void);
 

@@ -91,7 +91,7 @@ bool snapshot_restore(uint64_t faults, bool observe) {
   if (faults != known_faults) {
     if (known_faults) campaign.observations->page_faults += faults - known_faults;
     known_faults = faults;
-    if (!complete_hot_set()) return false;
+    if (!complete_hot_set() || !heap_follow_faults()) return false;
   }
   shadow_forget_run();
   if (observe) hot_set_visit(observe_page);
