@@ -9,6 +9,7 @@
 #include "files/mapping.h"
 #include "files/real.h"
 #include "net/probe.h"
+#include "tree/access.h"
 #include "tree/profile.h"
 #include "tree/revalidate.h"
 
@@ -27,6 +28,11 @@ long vfs_descriptor_to_map(int fd, int protection, int flags) {
 
 void vfs_set_descriptor_limit(uint64_t limit) { descriptors.limit = limit; }
 
+// The kernel's limit stays as it was, and still binds the files that back mappings.
+void vfs_set_file_size_limit(uint64_t limit) {
+  identity.file_size_limit = min_size(limit, identity.real_file_size_limit);
+}
+
 void vfs_checkpoint(void) {
   clock_start();
   descriptors_checkpoint();
@@ -41,6 +47,7 @@ void vfs_begin_run(const uint8_t *input, size_t input_bytes) {
 void vfs_commit(void) { real_commit(); }
 
 void vfs_rewind(void) {
+  identity.file_size_limit = identity.real_file_size_limit;
   real_rewind();
   mapping_rewind();
   descriptors_rewind();

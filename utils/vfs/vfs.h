@@ -55,8 +55,9 @@ const char *vfs_bail_reason(void);
 // Whether the last call needed the kernel.
 bool vfs_reached_kernel(void);
 
-// The soft RLIMIT_NOFILE for the rest of this run.
+// The soft RLIMIT_NOFILE and RLIMIT_FSIZE for the rest of this run.
 void vfs_set_descriptor_limit(uint64_t limit);
+void vfs_set_file_size_limit(uint64_t limit);
 
 struct vfs_changes {
   bool checkpoint_is_stale;  // Calls before the checkpoint saw something that has changed.

@@ -96,7 +96,8 @@ bool process_rewind(void) {
 
 // Whether the kernel is given the target's soft limit.
 static bool is_left_to_kernel(int resource) {
-  return resource != RLIMIT_CPU && !(resource == RLIMIT_NOFILE && worker_uses_vfs());
+  bool concerns_files = resource == RLIMIT_NOFILE || resource == RLIMIT_FSIZE;
+  return resource != RLIMIT_CPU && !(concerns_files && worker_uses_vfs());
 }
 
 // Does what the kernel's limit alone would not. Returns false if the run must bail.
@@ -104,7 +105,10 @@ static bool enforce(int resource, rlim_t limit) {
   switch (resource) {
     case RLIMIT_CPU: return timers_bail_at_cpu_time(limit);
     case RLIMIT_STACK: return limits_apply_to_stack(limit, gate_frame.rsp);
-    case RLIMIT_FSIZE: signals_expect(); return limit == RLIM_INFINITY || !worker_uses_vfs();
+    case RLIMIT_FSIZE:
+      if (worker_uses_vfs()) vfs_set_file_size_limit(limit);
+      signals_expect();
+      return true;
     case RLIMIT_NOFILE:
       if (worker_uses_vfs()) vfs_set_descriptor_limit(limit);
       return true;

@@ -8,6 +8,7 @@
 #include "base/bytes.h"
 #include "core/clock.h"
 #include "core/quota.h"
+#include "tree/access.h"
 #include "tree/disk.h"
 #include "tree/mount.h"
 
@@ -44,6 +45,8 @@ static long outside_read(struct file *file, struct io *io) {
 
 static long outside_write(struct file *file, struct io *io) {
   require_run();
+  if (identity.file_size_limit != identity.real_file_size_limit)
+    bail("the run writes to inherited descriptor %d under RLIMIT_FSIZE", file->real_fd);
   size_t bytes = io->left;
   struct held_write *write = run_allocate(sizeof *write + bytes);
   *write = (struct held_write){.real_fd = file->real_fd, .bytes = bytes};

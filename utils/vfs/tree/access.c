@@ -39,7 +39,7 @@ void access_start(void) {
   kernel(SYS_umask, identity.umask);
   struct rlimit limit = {0};
   kernel(SYS_getrlimit, RLIMIT_FSIZE, &limit);
-  identity.file_size_limit = limit.rlim_cur;
+  identity.file_size_limit = identity.real_file_size_limit = limit.rlim_cur;
 }
 
 static bool is_in_group(gid_t group) {

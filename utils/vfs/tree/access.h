@@ -11,7 +11,7 @@ struct identity {
   gid_t group;
   pid_t process;
   bool is_root;
-  uint64_t file_size_limit;
+  uint64_t file_size_limit, real_file_size_limit;
   uint64_t umask;  // Journalled.
 };
 
