@@ -116,7 +116,18 @@ void __rezzan_remove_module(struct rezzan_module *module) {
   lock_leave(is_held);
 }
 
-void modules_init(void) { __rezzan_add_module(&this_module); }
+// The records share a mapping with the constants, so every fork would copy their page tables. They
+// hold no relocation, and come back from the file if a report needs them.
+static void drop_records(const struct rezzan_module *module) {
+  uintptr_t begin = round_up((uintptr_t)module->globals, PAGE_BYTES);
+  uintptr_t end = round_down((uintptr_t)module->globals_end, PAGE_BYTES);
+  if (begin < end) raw_syscall(SYS_madvise, begin, end - begin, MADV_DONTNEED);
+}
+
+void modules_init(void) {
+  __rezzan_add_module(&this_module);
+  drop_records(&this_module);
+}
 
 static const struct rezzan_global *record_around(uintptr_t address) {
   for (const struct rezzan_module *module = modules; module; module = module->next)
