@@ -11,11 +11,15 @@ OPTION(flag, handle_sigbus, true, false, "Report SIGBUS.")
 OPTION(flag, handle_sigfpe, true, false, "Report SIGFPE.")
 OPTION(flag, handle_sigill, false, false, "Report SIGILL.")
 OPTION(flag, help, false, false, "List the options at start-up.")
-OPTION(text, log_path, "stderr", "stderr", "Where reports go: stderr, stdout, or this path plus .PID.")
-OPTION(number, malloc_context_size, 16, 0, "Frames recorded for each allocation and free, up to 64.")
+OPTION(text, log_path, "stderr", "stderr",
+       "Where reports go: stderr, stdout, or this path plus .PID.")
+OPTION(number, malloc_context_size, 16, 0,
+       "Frames recorded for each allocation and free, up to 64.")
 OPTION(number, max_allocation_size_mb, 0, 0, "Larger allocations fail. 0 sets no limit.")
-OPTION(number, max_malloc_fill_size, 4096, 4096, "So many bytes of a new block are filled with 0xbe.")
+OPTION(number, max_malloc_fill_size, 4096, 4096,
+       "So many bytes of a new block are filled with 0xbe.")
 OPTION(flag, new_delete_type_mismatch, true, true, "Report a sized delete of another size.")
 OPTION(number, quarantine_size_mb, 16, 16, "Freed memory that is kept from reuse.")
-OPTION(flag, report_as_asan, false, false, "Say AddressSanitizer in reports, for tools that match on it.")
+OPTION(flag, report_as_asan, false, false,
+       "Say AddressSanitizer in reports, for tools that match on it.")
 OPTION(flag, symbolize, true, false, "Name functions, files and lines in reports.")
