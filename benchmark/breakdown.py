@@ -23,7 +23,8 @@ RUNTIME = "librewind.so"
 PART_BY_FUNCTION = {
     r"rewind/(engine|input|worker/handoff)\.c|:os_(read|write)$": "hand-off",
     r":\w+_(rewind|restore|begin_run)$": "rewind",
-    r"utils/vfs/|rewind/(calls/|builtins|memory/(heap|mappings)|worker/(gate|observe|switch))": "gate",
+    r"utils/vfs/|rewind/(calls/|builtins)": "gate",
+    r"rewind/(memory/(heap|mappings)|worker/(gate|observe|switch))": "gate",
     r"": "rewind",
 }
 

@@ -2,10 +2,11 @@
 
 #include <new>
 static int calls;
+static char *volatile block;
 int main(int argc, char **argv) {
   std::set_new_handler([] { calls++, std::set_new_handler(nullptr); });
   try {
-    char *volatile block = new char[(std::size_t)argc << 60];
+    block = new char[(std::size_t)argc << 60];
   } catch (const std::bad_alloc &) {
     return calls != 1;
   }

@@ -3,6 +3,7 @@
 
 __attribute__((no_sanitize("address"))) static void copy(volatile char *to, volatile char *from,
                                                          int count) {
+  // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): it reads redzones on purpose
   for (int i = 0; i < count; i++) to[i] = from[i];
 }
 int main(void) {

@@ -57,7 +57,8 @@ static void add_records(struct snapshot *snapshot, const struct inode *folder,
 
 static struct snapshot *new_snapshot(size_t capacity) {
   struct snapshot *snapshot = run_allocate(snapshot_bytes(capacity));
-  *snapshot = (struct snapshot){.capacity = capacity};
+  snapshot->count = 0;
+  snapshot->capacity = capacity;
   return snapshot;
 }
 

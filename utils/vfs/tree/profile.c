@@ -7,16 +7,21 @@
 
 static struct control_observations *profile;
 
-static struct control_file *find_in_profile(const char *path) {
-  size_t count = min_size(profile->file_count, CONTROL_FILES);
-  for (size_t i = 0; i < count; i++)
-    if (string_equal(profile->files[i].path, path)) return &profile->files[i];
-  return NULL;
+static size_t known_files(void) { return min_size(profile->file_count, CONTROL_FILES); }
+
+// Returns known_files() for a path that the profile lacks.
+static size_t index_in_profile(const char *path) {
+  size_t index = 0;
+  while (index < known_files() && !string_equal(profile->files[index].path, path)) index++;
+  return index;
+}
+
+static bool is_written(size_t index) {
+  return index < known_files() && profile->files[index].kind == CONTROL_FILE_WRITTEN;
 }
 
 bool profile_says_written(const char *path) {
-  const struct control_file *file = profile ? find_in_profile(path) : NULL;
-  return file && file->kind == CONTROL_FILE_WRITTEN;
+  return profile && is_written(index_in_profile(path));
 }
 
 static enum control_file_kind kind_of(const struct entry *entry) {
@@ -29,17 +34,14 @@ static void describe(const struct entry *entry) {
   char path[PATH_MAX];
   disk_child_path(path, entry->folder->disk, entry->name, entry->length);
   path[CONTROL_NAME_BYTES - 1] = '\0';
-  uint32_t count = profile->file_count;
-  struct control_file *file = find_in_profile(path);
-  if (file && file->kind == CONTROL_FILE_WRITTEN) return;
-  if (!file && count >= CONTROL_FILES) return;
-  if (!file) {
-    file = &profile->files[count++];
-    text_format(file->path, sizeof file->path, "%s", path);
-  }
+  size_t index = index_in_profile(path);
+  if (index >= CONTROL_FILES || is_written(index)) return;
+  struct control_file *file = &profile->files[index];
+  bool is_new = index == known_files();
+  if (is_new) text_format(file->path, sizeof file->path, "%s", path);
   file->kind = kind_of(entry);
   file->bytes = entry->inode ? entry->inode->st.st_size : 0;
-  profile->file_count = count;
+  if (is_new) profile->file_count = index + 1;
 }
 
 void profile_update(struct control_observations *observations) {
