@@ -11,7 +11,7 @@ import pytest
 from rewind.replaying import HERE
 from support import build
 
-CASES = sorted((HERE / "cases").glob("*.c*"))
+CASES = sorted((HERE / "cases").glob("[!.]*.c*"))
 FIRST_BYTES = [0xA7, *b"#0A;BCDHabcdefgh", 0x80, 0x81, 0x82, 0x83, 0x84, 0xA7, 0xFF, 0, 1, 2, 4, 8]
 # Long inputs come between short ones, whose runs must not see what is left of them.
 INPUTS = [

@@ -22,7 +22,7 @@ levels = pytest.mark.parametrize("level", ["-O0", "-O2"])
 
 
 def cases(folder):
-    sources = sorted((HERE / folder).glob("*.c*"))
+    sources = sorted((HERE / folder).glob("[!.]*.c*"))
     return pytest.mark.parametrize("case", sources, ids=[source.stem for source in sources])
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from support import build
 
-CASES = sorted((Path(__file__).parent / "cases").glob("*.c*"))
+CASES = sorted((Path(__file__).parent / "cases").glob("[!.]*.c*"))
 INPUTS = [bytes([first]) + b"text" * (first * 37 % 1500) for first in (*range(8), 65, 200, 255, 3)]
 
 
