@@ -108,7 +108,10 @@ static void rare_file_step(int fd) {
     case 8:
       if (is_real(fd, S_IFREG)) BOTH(lseek, fd, any_offset(), ANY_OF(SEEK_DATA, SEEK_HOLE));
       break;
-    case 9: BOTH(readahead, fd, 0, 100); break;
+    case 9:
+      BOTH(readahead, fd, 0, 100);
+      BOTH(sync_file_range, fd, any_offset(), ANY_OF(0, 100, -1, INT64_MAX), ANY_OF(0, 1, 4, 8));
+      break;
     case 10: map_and_write(fd); break;
     default:
       if (!is_real(fd, S_IFREG) && !is_real(fd, S_IFDIR)) BOTH(fsync, fd);

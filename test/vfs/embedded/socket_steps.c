@@ -166,6 +166,20 @@ static bool is_spent(int fd) {
          request.revents & POLLRDHUP && !ONE_IN(8);
 }
 
+// The kernel must then keep the same values, also in the connections that a listener accepts.
+static void use_hint(int fd) {
+  bool is_v4 = option_of(fd, SO_DOMAIN) == AF_INET;
+  int level = is_v4 ? IPPROTO_IP : IPPROTO_IPV6;
+  long name = is_v4 ? ANY_OF(IP_TOS, IP_TTL) : ANY_OF(IPV6_TCLASS, IPV6_UNICAST_HOPS);
+  if (option_of(fd, SO_PROTOCOL) == IPPROTO_TCP && ONE_IN(2)) {
+    level = IPPROTO_TCP;
+    name = ANY_OF(TCP_KEEPIDLE, TCP_KEEPINTVL, TCP_KEEPCNT);
+  }
+  int value = (int)ANY_OF(-1, 0, 19, 100, 300);
+  if (ONE_IN(2)) BOTH(setsockopt, fd, level, name, &value, sizeof value);
+  BOTH(getsockopt, fd, level, name, out.small, &out.length);
+}
+
 static void common_step(int fd) {
   clear_address();
   switch (below(20)) {
@@ -184,6 +198,7 @@ static void common_step(int fd) {
     case 6: BOTH(close, fd); break;
     case 7:
       BOTH(setsockopt, fd, SOL_SOCKET, SO_KEEPALIVE, &(int){below(3)}, ANY_OF(4, 4, 1));
+      use_hint(fd);
       break;
     case 8:
     case 9:

@@ -17,7 +17,7 @@
   CALL(sendfile) CALL(copy_file_range) CALL(splice) \
   /* storage.c */ \
   CALL(truncate) CALL(ftruncate) CALL(fallocate) CALL(fsync) CALL(fdatasync) CALL(syncfs) \
-  CALL(sync) CALL(fadvise64) CALL(readahead) \
+  CALL(sync) CALL(sync_file_range) CALL(fadvise64) CALL(readahead) \
   /* status.c */ \
   CALL(stat) CALL(lstat) CALL(fstat) CALL(newfstatat) CALL(statx) CALL(statfs) CALL(fstatfs) \
   CALL(access) CALL(faccessat) CALL(faccessat2) CALL(readlink) CALL(readlinkat) CALL(getxattr) \

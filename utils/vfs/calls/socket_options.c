@@ -6,6 +6,7 @@
 #include "base/bytes.h"
 #include "calls/calls.h"
 #include "core/clock.h"
+#include "net/probe.h"
 #include "net/socket.h"
 #include "tree/access.h"
 
@@ -29,6 +30,27 @@ static bool *find_flag(struct socket *socket, int level, int name) {
       !socket->is_bound)
     return &flags[FLAG_V6_ONLY];
   return NULL;
+}
+
+// The option's index among the hints of this socket, or -1.
+static int find_hint(const struct socket *socket, int level, int name) {
+  static const struct {
+    int level, name;
+  } hints[SOCKET_HINTS] = {
+      {IPPROTO_TCP, TCP_KEEPIDLE},
+      {IPPROTO_TCP, TCP_KEEPINTVL},
+      {IPPROTO_TCP, TCP_KEEPCNT},
+      {IPPROTO_IP, IP_TOS},
+      {IPPROTO_IP, IP_TTL},
+      {IPPROTO_IPV6, IPV6_TCLASS},
+      {IPPROTO_IPV6, IPV6_UNICAST_HOPS},
+  };
+  bool has_level = level == IPPROTO_TCP
+                       ? socket->protocol == &tcp_protocol
+                       : socket->family == (level == IPPROTO_IP ? AF_INET : AF_INET6);
+  for (int i = 0; has_level && i < SOCKET_HINTS; i++)
+    if (hints[i].level == level && hints[i].name == name) return i;
+  return -1;
 }
 
 static noreturn void refuse(int level, int name) {
@@ -67,6 +89,14 @@ static void set_linger(struct socket_options *options, const struct call *c) {
   options->is_abortive = linger.l_onoff;
 }
 
+static void set_hint(struct socket *socket, int hint, const struct call *c) {
+  int level = c->arg[1], name = c->arg[2];
+  if ((int)c->arg[4] < (int)sizeof(int)) refuse(level, name);  // Some also take a single byte.
+  int wanted = read_int(c);
+  socket->options.hints[hint] = probe_option(socket, level, name, &wanted);
+  socket->options.has_set_hint[hint] = true;
+}
+
 long sys_setsockopt(const struct call *c) {
   struct socket *socket = socket_at(c->arg[0]);
   struct socket_options *options = &socket->options;
@@ -74,6 +104,11 @@ long sys_setsockopt(const struct call *c) {
   bool *flag = find_flag(socket, level, name);
   if (flag) {
     *flag = read_int(c);
+    return 0;
+  }
+  int hint = find_hint(socket, level, name);
+  if (hint >= 0) {
+    set_hint(socket, hint, c);
     return 0;
   }
   if (level != SOL_SOCKET && socket->family == AF_UNIX) return -EOPNOTSUPP;
@@ -102,6 +137,9 @@ static long write_value(const void *value, size_t bytes, const struct call *c) {
 static int get_int(struct socket *socket, int level, int name) {
   const bool *flag = find_flag(socket, level, name);
   if (flag) return *flag;
+  int hint = find_hint(socket, level, name);
+  if (hint >= 0 && socket->options.has_set_hint[hint]) return socket->options.hints[hint];
+  if (hint >= 0) return probe_option(socket, level, name, NULL);
   if (level != SOL_SOCKET) refuse(level, name);
   bool is_tuned = socket->protocol == &tcp_protocol && socket->peer;
   if (name == SO_SNDBUF && (!is_tuned || socket->options.has_set_send_buffer))
@@ -129,6 +167,8 @@ long sys_getsockopt(const struct call *c) {
     struct ucred credentials = {identity.process, identity.user, identity.group};
     return write_value(&credentials, sizeof credentials, c);
   }
+  // IP answers a short request with a single byte.
+  if (level == IPPROTO_IP && user_read_int(c->arg[4]) < (int)sizeof(int)) refuse(level, name);
   int value = get_int(socket, level, name);
   return write_value(&value, sizeof value, c);
 }

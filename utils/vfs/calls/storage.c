@@ -58,6 +58,16 @@ long sys_sync(const struct call *c) {
   return 0;
 }
 
+long sys_sync_file_range(const struct call *c) {
+  const struct file *file = file_at(c->arg[0]);
+  off_t start = c->arg[1], bytes = c->arg[2];
+  unsigned known = SYNC_FILE_RANGE_WAIT_BEFORE | SYNC_FILE_RANGE_WRITE | SYNC_FILE_RANGE_WAIT_AFTER;
+  if ((unsigned)c->arg[3] & ~known || start < 0 || bytes < 0 || bytes > INT64_MAX - start)
+    return -EINVAL;
+  const struct inode *inode = file_inode(file);
+  return inode_is_regular(inode) || inode_is_folder(inode) ? 0 : -ESPIPE;
+}
+
 long sys_fadvise64(const struct call *c) {
   if (S_ISFIFO(file_inode(file_at(c->arg[0]))->st.st_mode)) return -ESPIPE;
   if (c->arg[1] < 0 || (unsigned)c->arg[3] > POSIX_FADV_NOREUSE)

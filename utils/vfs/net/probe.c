@@ -53,6 +53,15 @@ const struct socket_options *probe_default_options(int family, int type) {
   return options;
 }
 
+int probe_option(const struct socket *socket, int level, int name, const int *wanted) {
+  long fd = open_real(socket->family, socket->type);
+  long result = wanted ? kernel(SYS_setsockopt, fd, level, name, wanted, sizeof *wanted) : 0;
+  int value = real_option(fd, level, name);
+  kernel(SYS_close, fd);
+  if (result) fail((int)-result);
+  return value;
+}
+
 static int measure_cost(int type, size_t bytes) {
   void *data = run_allocate(bytes);
   int ends[2] = {-1, -1}, cost = 0;

@@ -79,8 +79,13 @@ enum socket_flag {
   SOCKET_FLAGS,
 };
 
+// Numbers that a socket stores, but that change nothing between two ends on the loopback device.
+enum { SOCKET_HINTS = 7 };
+
 struct socket_options {
   bool flags[SOCKET_FLAGS];
+  bool has_set_hint[SOCKET_HINTS];
+  int hints[SOCKET_HINTS];
   bool has_set_send_buffer;
   int send_buffer, receive_buffer;
   int64_t receive_timeout;  // In nanoseconds; 0 for none.
