@@ -1,5 +1,6 @@
 // What happens when the kernel delivers a signal to a worker. This code runs on whichever stack the
 // kernel chose, and may interrupt the gate.
+#include <errno.h>
 #include <linux/audit.h>
 
 #include "base/bytes.h"
@@ -10,11 +11,19 @@
 #include "rewind/worker/observe.h"
 #include "rewind/worker/switch.h"
 #include "rewind/worker/worker.h"
+#include "vfs/host.h"
 
 enum { SYS_USER_DISPATCH = 2 };
 
 static bool is_resuming;
 static int fatal_signal;
+
+// The signal that has ended a wait with a mask of its own, until its handler starts.
+static struct {
+  int signal;
+  uint64_t mask;
+} ended_wait;
+static bool direct_call_has_mask;
 
 static uint64_t *saved_mask(ucontext_t *context) { return (uint64_t *)&context->uc_sigmask; }
 
@@ -54,9 +63,43 @@ void signals_resume_and_deliver(void) {
   os_exit(1);
 }
 
+static bool has_own_mask(const struct call *call) {
+  long mask = 0;
+  switch (call->number) {
+    case SYS_rt_sigsuspend: return true;
+    case SYS_ppoll: return call->arg[3];
+    case SYS_epoll_pwait: return call->arg[4];
+    case SYS_pselect6:
+      return call->arg[5] && !host_copy(&mask, (const void *)call->arg[5], sizeof mask) && mask;
+    default: return false;
+  }
+}
+
+void signals_note_direct_call(const struct call *call) {
+  direct_call_has_mask = has_own_mask(call);
+}
+
+// The kernel's mask is then that of the wait, also for the signals that it otherwise never blocks.
+static bool ends_direct_wait(ucontext_t *context) {
+  return direct_call_has_mask && *saved_rip(context) == (greg_t)gate_direct_return &&
+         context->uc_mcontext.gregs[REG_RAX] == -EINTR;
+}
+
+bool host_deliver_under(uint64_t mask) {
+  uint64_t deferred = gate_deferred_signals;
+  if (!deferred || (deferred & (deferred - 1)) || (deferred & mask)) return false;
+  int number = __builtin_ctzl(deferred) + 1;
+  if (!action_has_handler(&signal_state.actions[number])) return false;
+  ended_wait.signal = number;
+  ended_wait.mask = mask;
+  return true;
+}
+
 static void *resume(ucontext_t *context) {
+  // No other handler may come between the end of a wait and that of its signal.
+  uint64_t mask = ended_wait.signal ? ~SIGNAL_BIT(ended_wait.signal) : signal_state.mask;
   bytes_copy(context->uc_mcontext.gregs, &gate_frame, sizeof gate_frame);
-  *saved_mask(context) = signal_state.mask & ~NEVER_BLOCKED;
+  *saved_mask(context) = mask & ~NEVER_BLOCKED;
   gate_deferred_signals = 0;
   gate_is_inside = is_resuming = false;
   return NULL;
@@ -98,14 +141,24 @@ static void adopt_trap_frame(ucontext_t *context, const struct action *action) {
   os_change_mask(SIG_SETMASK, (*saved_mask(context) | action->mask) & ~NEVER_BLOCKED);
 }
 
+// The handler runs under the mask of the wait, and returns to the mask from before the wait.
+static void adopt_wait_mask(ucontext_t *context, uint64_t added) {
+  *saved_mask(context) = signal_state.mask;
+  signal_state.mask = ended_wait.mask | added;
+  ended_wait.signal = 0;
+  os_change_mask(SIG_SETMASK, signal_state.mask & ~NEVER_BLOCKED);
+}
+
 // Does for the three signals that are never blocked, and for SA_RESETHAND, what the kernel would.
 static void *enter_handler(int number, ucontext_t *context) {
   struct action action = signal_state.actions[number];
-  uint64_t hidden = signal_state.mask & NEVER_BLOCKED;
   uint64_t added = action.mask | (action.flags & SA_NODEFER ? 0 : SIGNAL_BIT(number));
+  *saved_mask(context) |= signal_state.mask & NEVER_BLOCKED;
+  if (number == ended_wait.signal) adopt_wait_mask(context, added);
+  uint64_t hidden = signal_state.mask & NEVER_BLOCKED;
   if (number == SIGSYS) adopt_trap_frame(context, &action);
   uint64_t real = os_change_mask(SIG_UNBLOCK, NEVER_BLOCKED);
-  *saved_mask(context) |= hidden;
+  if (ends_direct_wait(context)) hidden = real & NEVER_BLOCKED;
   signal_state.mask = (real & ~NEVER_BLOCKED) | hidden | (added & NEVER_BLOCKED);
   signals_expect();
   if (action.flags & SA_RESETHAND)

@@ -21,6 +21,9 @@ void signals_release(void);
 // The run has done something that can leave a signal pending.
 void signals_expect(void);
 
+// The target is about to make this call itself.
+void signals_note_direct_call(const struct call *call);
+
 long signals_action(const struct call *call);
 long signals_mask(const struct call *call);
 long signals_return(const struct call *call);

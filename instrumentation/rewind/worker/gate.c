@@ -113,6 +113,7 @@ void gate_dispatch(void) {
     observe_bail(call.number, bail_reason);
     if (!leave_for_good()) worker_bail();
   } else if (result == CALL_DIRECT) {
+    signals_note_direct_call(&call);
     repeat_call(gate_direct_call);
   } else {
     gate_frame.rax = result;

@@ -115,6 +115,7 @@ symbol gate_direct_call
 	.cfi_adjust_cfa_offset 8
 	.cfi_rel_offset rip, 0
 	syscall
+symbol gate_direct_return
 	pop %rcx
 	.cfi_adjust_cfa_offset -8
 	.cfi_register rip, rcx

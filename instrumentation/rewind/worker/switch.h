@@ -35,6 +35,7 @@ void gate_resume_jump(void);
 // Addresses to resume at. The first makes the call in the target's own context, where it can block
 // and be interrupted as usual, then goes on at rcx.
 void gate_direct_call(void);
+void gate_direct_return(void);  // Where its `syscall` returns to.
 void gate_signal_return(void);
 
 // The kernel's handler for every signal that the target handles. Calls signals_route.

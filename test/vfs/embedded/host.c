@@ -30,6 +30,12 @@ void host_raise(int signal_number) {
   signals_raised++;
 }
 
+// Handlers run at once here.
+bool host_deliver_under(uint64_t mask) {
+  (void)mask;
+  return true;
+}
+
 extern const char copy_instruction[], copy_end[];
 __asm__(
     ".text\n"

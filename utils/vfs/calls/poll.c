@@ -150,6 +150,8 @@ static long scan_epoll(void *context, struct wait *wait) {
 static long wait_for_epoll(const struct call *c, int64_t nanoseconds, long mask) {
   struct wait wait;
   wait_start(&wait, nanoseconds, mask, c->arg[5]);
+  // Unlike poll and select, it lets no signal in unless it sleeps.
+  if (!nanoseconds) wait.has_mask = false;
   const struct file *file = file_at(c->arg[0]);
   file_inode(file);
   int capacity = c->arg[2];

@@ -151,13 +151,15 @@ long real_wait(struct file *const *files, size_t count, int64_t nanoseconds, con
     requests[i] = (struct pollfd){.fd = files[i]->real_fd, .events = POLLIN};
     will_end = will_end || is_running_timer(files[i]);
   }
-  if (!will_end) bail("the run waits for an event from outside");
-  struct timespec timeout = clock_timespec(nanoseconds);
-  long result =
-      kernel(SYS_ppoll, requests, count, nanoseconds < 0 ? NULL : &timeout, mask, sizeof *mask);
-  // The gate runs the handler later, when the temporary mask is gone.
-  if (result == -EINTR && mask) bail("a signal ends a wait with its own signal mask");
-  return result == -EINTR ? result : 0;
+  // An endless wait is still tried for an instant: `mask` may let in a signal that is pending.
+  struct timespec timeout = clock_timespec(nanoseconds < 0 ? 0 : nanoseconds);
+  const struct timespec *limit = will_end && nanoseconds < 0 ? NULL : &timeout;
+  if (kernel(SYS_ppoll, requests, count, limit, mask, sizeof *mask) != -EINTR) {
+    if (!will_end) bail("the run waits for an event from outside");
+    return 0;
+  }
+  if (mask && !host_deliver_under(*mask)) bail("a signal ends a wait with its own signal mask");
+  return -EINTR;
 }
 
 // The real descriptor never blocks.
