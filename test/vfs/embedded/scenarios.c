@@ -384,6 +384,20 @@ static void links_climb_and_loop(void) {
   }
 }
 
+static void what_only_the_file_system_knows_bails(void) {
+  start();
+  long fd = VIRTUAL(open, "mapped", O_RDWR | O_CREAT, 0600);
+  CHECK(VIRTUAL(write, fd, "x", 1) == 1);
+  CHECK(vfs_descriptor_to_map((int)fd, PROT_WRITE, MAP_SHARED) >= 0);
+  const struct timespec long_ago[2] = {{1, 0}, {1, 0}};
+  CHECK(VIRTUAL(utimensat, fd, NULL, long_ago, 0) == 0);
+  CHECK(bailed(VIRTUAL(fstat, fd, &status), "times of a mapped file"));
+  next_run();
+  fd = VIRTUAL(open, "copy", O_RDWR | O_CREAT, 0600);
+  off_t far = INT64_MAX / 2;
+  CHECK(bailed(VIRTUAL(sendfile, fd, VIRTUAL(memfd_create, "far", 0), &far, 1), "beyond 2 GiB"));
+}
+
 // clang-format off
 #define SCENARIO(name) {#name, name}
 static const struct {
@@ -406,6 +420,7 @@ static const struct {
     SCENARIO(the_descriptor_limit_lasts_one_run),
     SCENARIO(output_leaves_only_when_the_run_counts),
     SCENARIO(the_outside_world_bails),
+    SCENARIO(what_only_the_file_system_knows_bails),
     SCENARIO(a_timeout_passes_in_real_time),
     SCENARIO(paths_of_every_length_and_at_the_edge_of_memory),
     SCENARIO(links_climb_and_loop),

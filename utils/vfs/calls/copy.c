@@ -99,6 +99,8 @@ long sys_sendfile(const struct call *c) {
   check_range(&from, c->arg[3]);
   struct copy_end to = copy_end(file_at(c->arg[0]), 0);
   if (!to.file->can_write) return -EBADF;
+  // It fails past the largest file size of either side, which is 2 GiB for some file systems.
+  if (from.position >= INT32_MAX) bail("sendfile reads beyond 2 GiB");
   if (to.file->kind == &pipe_kind) return copy_to_pipe(&from, to.file, c->arg[3], true);
   check_destination(to.file);
   if (to.file->inode && S_ISSOCK(to.file->inode->st.st_mode)) lend_pages(from.file->inode);

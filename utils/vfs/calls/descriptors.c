@@ -26,16 +26,23 @@ long sys_close(const struct call *c) {
   return 0;
 }
 
+// The kernel releases the files afterwards, last first, and epoll reports hang-ups in that order.
+static void close_between(long first, long last) {
+  for (long fd = first; fd <= last; fd++) {
+    const struct file *file = descriptor_find(fd);
+    if (file && file->references > 1) descriptor_close((int)fd);
+  }
+  for (long fd = last; fd >= first; fd--)
+    if (descriptor_find(fd)) descriptor_close((int)fd);
+}
+
 long sys_close_range(const struct call *c) {
   unsigned first = c->arg[0], last = c->arg[1], flags = c->arg[2];
   if (flags & ~(CLOSE_RANGE_UNSHARE | CLOSE_RANGE_CLOEXEC) || first > last) return -EINVAL;
-  for (int fd = first; (unsigned)fd <= last && (unsigned)fd < descriptors.capacity; fd++) {
-    if (!descriptor_find(fd)) continue;
-    if (flags & CLOSE_RANGE_CLOEXEC)
-      descriptor_set_close_on_exec(fd, true);
-    else
-      descriptor_close(fd);
-  }
+  long highest = (long)min_size(last + 1UL, descriptors.capacity) - 1;
+  if (!(flags & CLOSE_RANGE_CLOEXEC)) close_between(first, highest);
+  for (long fd = first; fd <= highest; fd++)
+    if (descriptor_find(fd)) descriptor_set_close_on_exec((int)fd, true);
   return 0;
 }
 

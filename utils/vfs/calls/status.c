@@ -5,6 +5,7 @@
 
 #include "base/bytes.h"
 #include "calls/calls.h"
+#include "core/clock.h"
 #include "files/file.h"
 #include "tree/access.h"
 #include "tree/disk.h"
@@ -17,7 +18,15 @@ enum {
   ACCESS_FLAGS = AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH | AT_EACCESS,
 };
 
+// A store to a shared mapping renews the file's times, and the VFS does not see stores.
+static void require_known_times(const struct inode *inode) {
+  if (!inode_is_regular(inode) || !inode->content.is_mapped_for_writing) return;
+  time_t now = clock_for_files().tv_sec, modified = inode->st.st_mtim.tv_sec;
+  if (modified < now - 1 || modified > now) bail("the run asks for the times of a mapped file");
+}
+
 static long put_stat(const struct inode *inode, long buffer) {
+  require_known_times(inode);
   if (inode->disk && inode_is_regular(inode) && !inode->mount->is_live)
     entry_note_use(inode->name, CONTROL_FILE_CACHED);
   user_write(buffer, &inode->st, sizeof inode->st);
@@ -66,6 +75,7 @@ long sys_statx(const struct call *c) {
     return -EINVAL;
   if (mask & ~(STATX_ALL | STATX_MNT_ID)) bail("statx asks for fields %x", mask);
   const struct inode *inode = path_inode(c->arg[0], c->arg[1], path_flags(flags));
+  require_known_times(inode);
   const struct stat *st = &inode->st;
   struct statx status = {
       .stx_mask = inode->mount->statx_mask & (mask | ~STATX_BTIME),

@@ -130,6 +130,7 @@ long mapping_descriptor(const struct call *call) {
   if (!inode->content.backing) move_to_backing(inode);
   struct backing *backing = inode->content.backing;
   backing->holds_only_input &= !may_write;
+  inode->content.is_mapped_for_writing |= may_write;
   return may_write ? backing->writable_fd : backing->read_only_fd;
 }
 

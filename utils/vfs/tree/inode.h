@@ -20,6 +20,7 @@ struct content {
   struct backing *backing;  // Once the file is mapped, this holds all its bytes instead.
   int seals;
   bool is_mapped_from_disk;
+  bool is_mapped_for_writing;
   bool is_spliced;  // The kernel would have lent its pages to a pipe or a socket.
 };
 
