@@ -21,7 +21,7 @@ RESULTS_HEADING = "\n## Results\n"
 
 def build(jobs: Sequence[Job]) -> None:
     """Everything is built first, so that no compiler runs beside a measurement."""
-    setups = {(job.key.target, job.key.config): job.setup for job in jobs}
+    setups = {(s.target.name, s.config.name): s for job in jobs for s in job.setups}
     with Progress(len(setups), "Building") as progress:
         for setup in setups.values():
             progress.describe(f"{setup.target.name} for {setup.config.name}")
@@ -32,11 +32,12 @@ def build(jobs: Sequence[Job]) -> None:
 def measure(jobs: Sequence[Job], results: Results, path: Path) -> None:
     with Progress(len(jobs), "Measuring") as progress:
         for job in jobs:
-            progress.describe(f"{job.key.section}: {job.key.target}, {job.key.config}")
+            progress.describe(str(job))
             try:
-                results.measurements[job.key] = job.measure()
+                values = job.measure()
             except CommandError as error:
-                results.measurements[job.key] = {"error": str(error)}
+                values = [{"error": str(error)} for _ in job.keys]
+            results.measurements.update(zip(job.keys, values, strict=True))
             results.save(path)
             progress.advance()
 
@@ -72,9 +73,9 @@ def main() -> int:
     results = starting_point(chosen, path)
     if chosen.resume:
         done = results.measurements.keys() - results.errors().keys()
-        jobs = [job for job in jobs if job.key not in done]
+        jobs = [job for job in jobs if not done.issuperset(job.keys)]
     if chosen.again:
-        results.forget(job.key for job in jobs)
+        results.forget(key for job in jobs for key in job.keys)
     if jobs:
         results.invocations.append(describe_invocation(sys.argv[1:]))
         measure(jobs, results, path)

@@ -78,8 +78,16 @@ class Fuzzer:
         except subprocess.TimeoutExpired:
             raise self.failure("did not end") from None
 
+    def pause(self) -> None:
+        """The target finishes its run, and the engine finds the status when it goes on."""
+        self.process.send_signal(signal.SIGSTOP)
+
+    def resume(self) -> None:
+        self.process.send_signal(signal.SIGCONT)
+
     def stop(self) -> None:
         self.process.send_signal(signal.SIGINT)
+        self.resume()
         try:
             self.process.wait(10)
         except subprocess.TimeoutExpired:

@@ -37,7 +37,7 @@ def _parser() -> argparse.ArgumentParser:
         add(f"--{name}", type=_names_from(known), default=list(known), metavar="A,B", help=about)
     for name, about in (
         ("trials", "repeats of each campaign"),
-        ("seconds", "length of the timed part of a campaign"),
+        ("seconds", "length of the timed part of a campaign or replay"),
         ("bug-seconds", "limit of the search for a planted bug"),
         ("timeout-ms", "the engine's limit on one run"),
     ):

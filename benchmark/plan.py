@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from . import breakdown, campaigns, long_runs, replay
+from . import breakdown, campaigns, long_runs, replay, turns
 from .catalog import CONFIGS, EMPTY, LOOP, PLANTED_BUGS, TARGETS, Target, scaled
 from .fuzzer import Setup
 from .results import Key, Values
@@ -16,7 +16,7 @@ SCALED = {
     scaled("heap x10", "-DHEAP_MIB=10"): SCALED_INPUT_BYTES,
     scaled("input x10"): 10 * SCALED_INPUT_BYTES,
 }
-REPLAY_SECONDS = 0.5
+FLOOR_SECONDS, BREAKDOWN_SECONDS = 0.5, 1
 
 
 @dataclass(frozen=True)
@@ -40,35 +40,61 @@ class Choices:
 
 @dataclass(frozen=True)
 class Job:
-    key: Key
-    setup: Setup
-    measure: Callable[[], Values]
+    """One trial of set-ups that are measured together. It gives values for each."""
+
+    section: str
+    trial: int
+    setups: Sequence[Setup]
+    measure: Callable[[], list[Values]]
+
+    @property
+    def keys(self) -> list[Key]:
+        return [Key(self.section, s.target.name, s.config.name, self.trial) for s in self.setups]
+
+    def __str__(self) -> str:
+        names = {(key.target, key.config) for key in self.keys}
+        shared = (column[0] for column in zip(*names, strict=True) if len(set(column)) == 1)
+        return " ".join([self.section, *shared])
 
 
-# A section gives its set-ups, how many trials of each, and the way to measure one trial.
-Section = tuple[list[Setup], int, Callable[[Setup, int], Values]]
+# A section gives its groups of set-ups, how many trials of each, and the way to measure one trial.
+Section = tuple[list[list[Setup]], int, Callable[[list[Setup], int], list[Values]]]
+
+
+def _one_by_one(setups: list[Setup], trials: int, measure: Callable[[Setup, int], Values]) -> Section:
+    return [[setup] for setup in setups], trials, lambda group, trial: [measure(group[0], trial)]
 
 
 def _campaign(choices: Choices) -> Section:
-    setups = choices.setups(choices.among(TARGETS), CONFIGS)
-    return setups, choices.trials, lambda s, trial: campaigns.campaign(s, choices.seconds, trial)
+    return _one_by_one(
+        choices.setups(choices.among(TARGETS), CONFIGS),
+        choices.trials,
+        lambda setup, trial: campaigns.campaign(setup, choices.seconds, trial),
+    )
 
 
 def _replay(choices: Choices) -> Section:
-    def measure(setup: Setup, _: int) -> Values:
-        return replay.speed_and_costs(setup, replay.corpus(setup.target), REPLAY_SECONDS)
+    def measure(group: list[Setup], _: int) -> list[Values]:
+        inputs = replay.corpus(group[0].target)
+        return turns.speeds_and_costs([(setup, inputs) for setup in group], choices.seconds)
 
-    return choices.setups(choices.among(TARGETS), CONFIGS), 1, measure
+    return [choices.setups([target], CONFIGS) for target in choices.among(TARGETS)], 1, measure
 
 
 def _bugs(choices: Choices) -> Section:
-    setups = choices.setups(PLANTED_BUGS.values(), ["asan", "rezzan", "profile-rezzan"])
-    return setups, choices.trials, lambda s, n: campaigns.time_to_bug(s, choices.bug_seconds, n)
+    return _one_by_one(
+        choices.setups(PLANTED_BUGS.values(), ["asan", "rezzan", "profile-rezzan"]),
+        choices.trials,
+        lambda setup, trial: campaigns.time_to_bug(setup, choices.bug_seconds, trial),
+    )
 
 
 def _long(choices: Choices) -> Section:
-    setups = choices.setups(choices.among(long_runs.WORKLOADS), ["stock", "asan", "rezzan", "lite"])
-    return setups, choices.trials, lambda s, _: long_runs.measure(s.target, s.config)
+    return _one_by_one(
+        choices.setups(choices.among(long_runs.WORKLOADS), ["stock", "asan", "rezzan", "lite"]),
+        choices.trials,
+        lambda setup, _: long_runs.measure(setup.target, setup.config),
+    )
 
 
 def _instances(choices: Choices) -> Section:
@@ -79,28 +105,31 @@ def _instances(choices: Choices) -> Section:
         }
 
     setups = choices.setups(choices.among(choices.targets)[:1], ["profile-rezzan"])
-    return setups, choices.trials, measure
+    return _one_by_one(setups, choices.trials, measure)
 
 
 def _scaling(choices: Choices) -> Section:
-    def measure(setup: Setup, _: int) -> Values:
-        return replay.speed(setup, [b"x" * SCALED[setup.target]], REPLAY_SECONDS)
+    def measure(group: list[Setup], _: int) -> list[Values]:
+        return turns.speeds([(s, [b"x" * SCALED[s.target]]) for s in group], choices.seconds)
 
-    return choices.setups(SCALED, ["stock", "profile", "profile-rezzan"]), 1, measure
+    return [choices.setups(SCALED, ["stock", "profile", "profile-rezzan"])], 1, measure
 
 
 def _floor(choices: Choices) -> Section:
+    def measure(group: list[Setup], _: int) -> list[Values]:
+        return turns.speeds([(setup, [b"x"]) for setup in group], FLOOR_SECONDS)
+
     setups = choices.setups([EMPTY], ["stock", "asan", "profile", "profile-rezzan"])
-    setups.append(Setup(EMPTY, LOOP, choices.timeout_ms))
-    return setups, choices.trials, lambda s, _: replay.speed(s, [b"x"], REPLAY_SECONDS)
+    return [[*setups, Setup(EMPTY, LOOP, choices.timeout_ms)]], choices.trials, measure
 
 
 def _breakdown(choices: Choices) -> Section:
     def measure(setup: Setup, _: int) -> Values:
         inputs = [b"x"] if setup.target is EMPTY else replay.corpus(setup.target)
-        return breakdown.measure(setup, inputs, 2 * REPLAY_SECONDS)
+        return breakdown.measure(setup, inputs, BREAKDOWN_SECONDS)
 
-    return choices.setups([EMPTY, *choices.among(TARGETS)], ["profile-rezzan"]), 1, measure
+    setups = choices.setups([EMPTY, *choices.among(TARGETS)], ["profile-rezzan"])
+    return _one_by_one(setups, 1, measure)
 
 
 SECTIONS = {
@@ -118,8 +147,7 @@ SECTIONS = {
 def jobs(choices: Choices) -> Iterator[Job]:
     """Trials are the outer loop, so that a drift of the machine's speed reaches all alike."""
     for section in choices.sections:
-        setups, trials, measure = SECTIONS[section](choices)
+        groups, trials, measure = SECTIONS[section](choices)
         for trial in range(1, trials + 1):
-            for setup in setups:
-                key = Key(section, setup.target.name, setup.config.name, trial)
-                yield Job(key, setup, partial(measure, setup, trial))
+            for group in filter(None, groups):
+                yield Job(section, trial, group, partial(measure, group, trial))

@@ -1,5 +1,6 @@
-"""Measurements on a fixed corpus, which the engine is given by a custom mutator."""
+"""Running a fixed corpus, which the engine is given by a custom mutator."""
 
+import os
 import struct
 import time
 from collections.abc import Iterator, Sequence
@@ -8,11 +9,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from . import cache, fuzzer, probes
-from .campaigns import rewinding_values
 from .catalog import CONFIGS, Target
 from .fuzzer import Fuzzer, Setup
 from .programs import replay_mutator
-from .results import Values
 from .toolchain import digest
 
 CORPUS_ENTRIES = 64
@@ -75,35 +74,11 @@ def replaying(setup: Setup, inputs: Sequence[bytes]) -> Iterator[Replay]:
             "AFL_FAST_CAL": "1",
             "BENCH_REPLAY_FILE": str(shared),
         }
-        with fuzzer.start(setup, work, settings=settings) as running:
+        # One core for every replay: those of a virtual machine differ in speed.
+        pinned = ["-b", str(max(os.sched_getaffinity(0)))]
+        with fuzzer.start(setup, work, pinned, settings) as running:
             replay = Replay(running, shared, len(inputs))
             running.wait_until(lambda: replay.runs() > WARM_UP_ROUNDS * len(inputs))
             running.wait_until(running.is_past_profiling)
             replay.run_for(0.1)
             yield replay
-
-
-def _timed(replay: Replay, seconds: float) -> Values:
-    faults = probes.page_faults(replay.target_pids())
-    start = time.monotonic()
-    runs = replay.run_for(seconds)
-    elapsed = time.monotonic() - start
-    faults = probes.page_faults(replay.target_pids()) - faults
-    return {"execs_per_second": runs / elapsed, "faults_per_run": max(faults, 0) / runs}
-
-
-def speed(setup: Setup, inputs: Sequence[bytes], seconds: float) -> Values:
-    with replaying(setup, inputs) as replay:
-        return _timed(replay, seconds)
-
-
-def speed_and_costs(setup: Setup, inputs: Sequence[bytes], seconds: float) -> Values:
-    """The probes slow the target, so they come after the timing."""
-    with replaying(setup, inputs) as replay:
-        values = _timed(replay, seconds)
-        values["peak_kib"] = max(probes.peak_kib(replay.target_pids()) for _ in range(25))
-        calls = probes.system_calls_per_run(replay.target_pids(), lambda: replay.run_for(0.2))
-        if calls is not None:
-            values["syscalls_per_run"] = calls
-        replay.fuzzer.stop()
-        return values | rewinding_values(replay.fuzzer)

@@ -1,14 +1,16 @@
 """The benchmark's machinery on small programs. Nothing here judges a speed."""
 
 import json
+import os
 import shutil
 import sys
+import time
 from dataclasses import replace
 
 import pytest
 
 from afl_rewind.command import CommandError
-from benchmark import cache, campaigns, programs, replay, toolchain
+from benchmark import cache, campaigns, programs, replay, toolchain, turns
 from benchmark.catalog import CONFIGS, PLANTED_BUGS
 from benchmark.fuzzer import Setup
 from support import ROOT, run
@@ -74,11 +76,23 @@ def test_replay_runs_the_corpus_and_nothing_else():
         assert {entry.read_bytes() for entry in queue if "orig:" not in entry.name} == set(inputs)
 
 
+@pytest.mark.parametrize("config", ["stock", "profile"])
+def test_replay_waits_for_its_turn_without_a_timeout(config):
+    setup = replace(harmless_setup(config), timeout_ms=500)
+    with turns.paused_replays([(setup, [b"note=a\n"])]) as (waiting,):
+        os.waitpid(waiting.fuzzer.process.pid, os.WUNTRACED)
+        before = waiting.runs()
+        time.sleep(1)
+        assert waiting.runs() == before
+        waiting.fuzzer.resume()
+        assert waiting.run_for(0) > 0
+        waiting.fuzzer.stop()
+        assert not waiting.fuzzer.instance.inputs("hangs")
+
+
 def test_probes_see_what_rewinding_saves():
-    forked, rewound = (
-        replay.speed_and_costs(harmless_setup(config), [b"note=a\n"], 0.3)
-        for config in ("stock", "profile")
-    )
+    cases = [(harmless_setup(config), [b"note=a\n"]) for config in ("stock", "profile")]
+    forked, rewound = turns.speeds_and_costs(cases, 0.3)
     for cost in ("faults_per_run", "syscalls_per_run"):
         assert forked[cost] > rewound[cost]
     assert forked["peak_kib"] > 100
