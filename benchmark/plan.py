@@ -61,7 +61,9 @@ class Job:
 Section = tuple[list[list[Setup]], int, Callable[[list[Setup], int], list[Values]]]
 
 
-def _one_by_one(setups: list[Setup], trials: int, measure: Callable[[Setup, int], Values]) -> Section:
+def _one_by_one(
+    setups: list[Setup], trials: int, measure: Callable[[Setup, int], Values]
+) -> Section:
     return [[setup] for setup in setups], trials, lambda group, trial: [measure(group[0], trial)]
 
 
