@@ -49,6 +49,7 @@ static void parse_flags(struct mapping *mapping, const char *line) {
   for (line = skip_field(line); *line; line = skip_field(line)) {
     mapping->is_mergeable |= string_after(line, "mg") != NULL;
     mapping->is_hugetlb |= string_after(line, "ht") != NULL;
+    mapping->is_uncharged |= string_after(line, "nr") != NULL;
     mapping->is_lost_by_fork |= string_after(line, "wf") || string_after(line, "dc");
   }
 }

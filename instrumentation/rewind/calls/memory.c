@@ -34,7 +34,8 @@ static bool is_as_in_fork(struct range range) {
 
 static bool begin_change(struct range range) {
   if (!is_as_in_fork(range) || !mappings_have_room()) return false;
-  if (!range_is_empty(mappings_first_not_owned(range))) regions_follow_stack();
+  if (regions_stack_may_reach(range) && !range_is_empty(mappings_first_not_owned(range)))
+    regions_follow_stack();
   heap_note_change(range);
   return true;
 }

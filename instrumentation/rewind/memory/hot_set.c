@@ -58,6 +58,8 @@ static uint16_t *index_slot(uintptr_t address) {
   return &set->index[slot];
 }
 
+bool hot_set_has(uintptr_t address) { return *index_slot(address) != 0; }
+
 // Slots are emptied in reverse order of insertion, so no search passes over an emptied one.
 static void clear_index(void) {
   for (size_t i = page_count; i-- > 0;) *index_slot(set->pages[i].address) = 0;

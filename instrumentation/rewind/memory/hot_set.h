@@ -18,6 +18,7 @@ bool hot_set_pin_rseq(void);
 
 void hot_set_clear(void);
 size_t hot_set_size(void);
+bool hot_set_has(uintptr_t address);
 void hot_set_visit(void (*visit)(uintptr_t address, const uint8_t *pristine));
 
 // Puts back every page, and sheds those that have gone cold.

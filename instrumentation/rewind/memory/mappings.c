@@ -14,7 +14,8 @@ enum { MOST_TAKEN = 256 };
 // A piece of one region that the run has taken over.
 struct piece {
   struct range range;
-  void *parking;  // NULL for a blank piece, which is simply mapped anew.
+  const struct region *region;
+  void *parking;  // NULL if the region is blank.
 };
 
 static struct ranges owned, taken, reprotected;
@@ -84,7 +85,7 @@ static bool take_piece(const struct region *region, struct range range, int take
   if (piece_count == MOST_TAKEN || !mappings_have_room()) return false;
   if (needs_copy && !mappings_note_protection(range)) return false;
   struct piece *piece = &pieces[piece_count];
-  *piece = (struct piece){range, NULL};
+  *piece = (struct piece){range, region, NULL};
   if (!region->is_blank && !park(piece, takeover == TAKE_PLACE ? 0 : MREMAP_DONTUNMAP))
     return false;
   piece_count++;
@@ -153,13 +154,20 @@ bool mappings_discard(struct range range) {
          discard_pages((struct range){discarded_end, range.end});
 }
 
+// One call undoes all pieces of a blank region. An allocator takes dozens in each run.
+static bool reserve_again(const struct region *region) {
+  struct range range = region->range;
+  if (!ranges_overlap(&taken, range)) return true;
+  ranges_remove(&taken, range);
+  int flags = ANONYMOUS_HERE | (region->is_uncharged ? MAP_NORESERVE : 0);
+  return raw_syscall(SYS_mmap, range.start, range_bytes(range), PROT_NONE, flags, -1, 0) ==
+         (long)range.start;
+}
+
 static bool put_back(const struct piece *piece) {
-  uintptr_t place = piece->range.start;
+  if (!piece->parking) return reserve_again(piece->region);
   size_t bytes = range_bytes(piece->range);
-  if (!piece->parking)
-    return raw_syscall(SYS_mmap, place, bytes, PROT_NONE, ANONYMOUS_HERE | MAP_NORESERVE, -1, 0) ==
-           (long)place;
-  bool is_back = move((uintptr_t)piece->parking, place, bytes, 0);
+  bool is_back = move((uintptr_t)piece->parking, piece->range.start, bytes, 0);
   zone_unmap(piece->parking, bytes);
   return is_back;
 }
@@ -169,10 +177,18 @@ static bool reprotect(const struct region *region, struct range range, int unuse
   return range_protect(range, region->protection);
 }
 
+// Where a piece was taken, putting it back removes what the run has mapped.
+static bool unmap_unless_taken(struct range rest) {
+  for (struct range part; !range_is_empty(part = ranges_first_gap(&taken, rest));) {
+    if (raw_syscall(SYS_munmap, part.start, range_bytes(part)) < 0) return false;
+    rest.start = part.end;
+  }
+  return true;
+}
+
 bool mappings_rewind(void) {
   bool is_whole = true;
-  for (const struct range *range = owned.items; range < owned.items + owned.count; range++)
-    is_whole &= raw_syscall(SYS_munmap, range->start, range_bytes(*range)) == 0;
+  for (size_t i = 0; i < owned.count; i++) is_whole &= unmap_unless_taken(owned.items[i]);
   while (piece_count > 0) is_whole &= put_back(&pieces[--piece_count]);
   owned.count = taken.count = 0;
   while (reprotected.count > 0)

@@ -39,7 +39,7 @@ static void add(const struct mapping *mapping, struct range range, enum region_k
     return;
   }
   struct region *region = &regions[count++];
-  *region = (struct region){range, kind, mapping->protection,
+  *region = (struct region){range, kind, mapping->protection, .is_uncharged = mapping->is_uncharged,
                             .is_lost_by_fork = mapping->is_lost_by_fork};
   region->is_blank = kind == REGION_ANONYMOUS && !mapping->protection && !mapping->has_own_pages;
   region->is_vast = range_bytes(range) > MOST_SCANNED_BYTES || shadow_holds(range);
@@ -98,6 +98,12 @@ void regions_follow_stack(void) {
       step /= 2;
     }
   }
+}
+
+// It cannot grow past this library, which no run may unmap.
+bool regions_stack_may_reach(struct range range) {
+  uintptr_t own = modules_own_range().start;
+  return !range_is_empty(range) && (range.end > own || first_stack_start < own);
 }
 
 struct range regions_stack_beyond(size_t bytes) {

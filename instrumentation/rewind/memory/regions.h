@@ -23,7 +23,7 @@ struct region {
   int protection;
   bool is_blank;  // Inaccessible and never written: only a reservation.
   bool is_vast;   // Too large to scan.
-  bool is_lost_by_fork;
+  bool is_uncharged, is_lost_by_fork;
 };
 
 // Returns NULL, or why such memory cannot be rewound.
@@ -34,6 +34,9 @@ const struct region *regions_next(const struct region *previous, struct range ra
 
 // Extends the stack's region over the pages that the kernel has added to it.
 void regions_follow_stack(void);
+
+// False where the stack is sure not to have grown into `range`.
+bool regions_stack_may_reach(struct range range);
 
 // What runs have added to the stack more than `bytes` below its top.
 struct range regions_stack_beyond(size_t bytes);

@@ -69,7 +69,9 @@ bool snapshot_undo_mappings(void) {
   return heap_rewind() && is_whole;
 }
 
+// A small range is often hot from end to end, and then the kernel need not be asked.
 static bool add_written_pages(struct range range) {
+  while (!range_is_empty(range) && hot_set_has(range.start)) range.start += PAGE_BYTES;
   return pagemap_visit(range, PAGES_WRITTEN, hot_set_add);
 }
 
