@@ -396,6 +396,11 @@ static void what_only_the_file_system_knows_bails(void) {
   fd = VIRTUAL(open, "copy", O_RDWR | O_CREAT, 0600);
   off_t far = INT64_MAX / 2;
   CHECK(bailed(VIRTUAL(sendfile, fd, VIRTUAL(memfd_create, "far", 0), &far, 1), "beyond 2 GiB"));
+  next_run();
+  fd = VIRTUAL(memfd_create, "sparse", 0);
+  CHECK(VIRTUAL(write, fd, NULL, 1) == -EFAULT);
+  CHECK(VIRTUAL(ftruncate, fd, 10000) == 0);
+  CHECK(bailed(VIRTUAL(lseek, fd, 0, SEEK_HOLE), "looks for holes"));
 }
 
 // clang-format off

@@ -105,7 +105,7 @@ static void check_growth(struct inode *inode, off_t bytes) {
   if (bytes > inode->st.st_size && inode->content.seals & F_SEAL_GROW) fail(EPERM);
 }
 
-static void check_first_byte(const struct inode *inode, struct io *io, off_t start) {
+static void check_first_byte(struct inode *inode, struct io *io, off_t start) {
   char first;
   io_span(io);
   if (!host_copy(&first, io->cursor, 1)) return;
@@ -113,6 +113,7 @@ static void check_first_byte(const struct inode *inode, struct io *io, off_t sta
   if (start > inode->st.st_size ||
       (start < inode->st.st_size && regular_next_data(inode, index) != index))
     bail("kernels differ on what a failed write leaves in a hole");
+  if (regular_next_data(inode, index) != index) inode->content.may_have_stray_page = true;
   fail(EFAULT);
 }
 
@@ -204,6 +205,7 @@ static long seek_data_or_hole(const struct inode *inode, off_t offset, int whenc
   off_t size = inode->st.st_size;
   if (offset < 0 || offset >= size) return -ENXIO;
   if (inode->content.backing || inode->content.reserved_bytes ||
+      inode->content.may_have_stray_page ||
       (inode->disk && inode->st.st_blocks * 512 < inode->content.base_bytes))
     bail("the run looks for holes that only the file system knows");
   uint64_t index = offset / PAGE_BYTES;

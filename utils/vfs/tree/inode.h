@@ -21,7 +21,8 @@ struct content {
   int seals;
   bool is_mapped_from_disk;
   bool is_mapped_for_writing;
-  bool is_spliced;  // The kernel would have lent its pages to a pipe or a socket.
+  bool is_spliced;           // The kernel would have lent its pages to a pipe or a socket.
+  bool may_have_stray_page;  // Some kernels keep the page that a failed write has added.
 };
 
 struct inode {
