@@ -15,6 +15,10 @@
 #define CONTROL_ENV "__REWIND_CONTROL"
 #define CONTROL_MAGIC 0x31646e6977657221ULL
 
+// Goes first in the target's ASAN_OPTIONS, and the runtime takes it out again. Without it the first
+// malloc of each size reads the clock, which ends start-up, and every run has to map the heap anew.
+#define CONTROL_ASAN_OPTION "allocator_release_to_os_interval_ms=-1:"
+
 // Below OUT/NAME. The server creates it, and names each input by a hash of its bytes.
 #define CONTROL_UNCONFIRMED_FOLDER "crashes_unconfirmed"
 

@@ -47,7 +47,9 @@ void environment_remove_ours(void) {
   // The engine copies the first of these to the other two.
   static const char *const copies[] = {"AFL_PRELOAD", "DYLD_INSERT_LIBRARIES"};
   const char *preload = environment_get("LD_PRELOAD");
+  const char *asan = environment_get("ASAN_OPTIONS");
   remove_variable(CONTROL_ENV);
+  if (asan && string_after(asan, CONTROL_ASAN_OPTION)) remove_first_item("ASAN_OPTIONS");
   if (!preload) return;
   for (size_t i = 0; i < COUNT_OF(copies); i++) {
     const char *copy = environment_get(copies[i]);

@@ -3,6 +3,7 @@
 // returns.
 #include "fuzz/engine_hook.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <link.h>
 #include <stdio.h>
@@ -10,6 +11,9 @@
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#include "control.h"
+#include "fuzz/engine_environment.h"
 
 static pid_t engine_pid, supervisor_pid;
 
@@ -48,6 +52,21 @@ __attribute__((constructor)) static void install(void) {
   dl_iterate_phdr(ask_for_pipes, NULL);
   // Two processes share this stream now. With whole lines they cannot cut into each other's.
   setvbuf(stdout, NULL, _IOLBF, BUFSIZ);
+}
+
+static void add_asan_option(void) {
+  const char *options = engine_setting("ASAN_OPTIONS");
+  char *extended;
+  if (!options || asprintf(&extended, "%s%s", CONTROL_ASAN_OPTION, options) < 0) return;
+  setenv("ASAN_OPTIONS", extended, 1);
+  free(extended);
+}
+
+// The engine sets its defaults for ASan only in the child that is about to become the target.
+int execv(const char *path, char *const argv[]) {
+  if (engine_pid) add_asan_option();
+  __typeof__(&execv) next = (__typeof__(&execv))dlsym(RTLD_NEXT, "execv");
+  return next(path, argv);
 }
 
 __attribute__((destructor)) static void wait_for_supervisor(void) {

@@ -105,6 +105,15 @@ def test_users_preload_reaches_the_target_alone(start, target, library, variable
     start([program], env={variable: str(library("preloaded"))}).rewind_and_stop()
 
 
+@pytest.mark.parametrize(
+    "env", [{}, {"ASAN_OPTIONS": "abort_on_error=1:symbolize=0:detect_leaks=0"}]
+)
+def test_asans_allocator_does_not_end_start_up(start, target, tmp_path, env):
+    start([target("long_startup", AFL_USE_ASAN="1")], env=env).rewind_and_stop()
+    profile = (tmp_path / "out/default/profile").read_text()
+    assert int(re.search(r"^calls_before_snapshot +(\d+)", profile, re.MULTILINE)[1]) >= 500
+
+
 def test_two_instances_sync(start, target, tmp_path):
     command = [target("parser"), "@@"]
     main = start(command, "-M", "main", name="main").wait_for(mode="rewind")
