@@ -67,7 +67,11 @@ def rewinding_values(running: Fuzzer) -> Values:
         return {}
     stats = running.instance.profile_stats()
     rewound, forked = int(stats["runs_rewound"]), int(stats["runs_forked"])
-    return {"mode": stats["mode"], "rewound_percent": 100 * rewound / max(rewound + forked, 1)}
+    return {
+        "mode": stats["mode"],
+        "rewound_percent": 100 * rewound / max(rewound + forked, 1),
+        "audit_percent": float(stats["audit_time_share"].rstrip("%")),
+    }
 
 
 def campaign(setup: Setup, seconds: float, trial: int) -> Values:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from . import breakdown, campaigns, long_runs, replay, turns
-from .catalog import CONFIGS, EMPTY, LOOP, PLANTED_BUGS, TARGETS, Target, scaled
+from .catalog import CONFIGS, EMPTY, LOOP, PLANTED_BUGS, TARGETS, UNREWINDABLE, Target, scaled
 from .fuzzer import Setup
 from .results import Key, Values
 
@@ -125,6 +125,13 @@ def _floor(choices: Choices) -> Section:
     return [[*setups, Setup(EMPTY, LOOP, choices.timeout_ms)]], choices.trials, measure
 
 
+def _fallback(choices: Choices) -> Section:
+    def measure(group: list[Setup], _: int) -> list[Values]:
+        return turns.speeds_and_costs([(setup, [b"x"]) for setup in group], choices.seconds)
+
+    return [choices.setups([UNREWINDABLE], ["stock", "profile"])], choices.trials, measure
+
+
 def _breakdown(choices: Choices) -> Section:
     def measure(setup: Setup, _: int) -> Values:
         inputs = [b"x"] if setup.target is EMPTY else replay.corpus(setup.target)
@@ -142,6 +149,7 @@ SECTIONS = {
     "instances": _instances,
     "scaling": _scaling,
     "floor": _floor,
+    "fallback": _fallback,
     "breakdown": _breakdown,
 }
 

@@ -54,6 +54,7 @@ GRIDS: list[tuple[str, str, Cell]] = [
     ("Campaigns: edges", "campaign", _value("edges")),
     ("Campaigns: stability, %", "campaign", _value("stability_percent")),
     ("Campaigns: runs rewound after profiling, %", "campaign", _rewound),
+    ("Campaigns: time in audits, %", "campaign", _value("audit_percent")),
     ("Replay: executions per second", "replay", _value(SPEED)),
     ("Replay: runs rewound after profiling, %", "replay", _rewound),
     ("Replay: page faults per run", "replay", _value("faults_per_run")),
@@ -64,6 +65,7 @@ GRIDS: list[tuple[str, str, Cell]] = [
     ("Long runs: peak memory, MiB", "long", _MIB),
     ("Scaling: microseconds per run", "scaling", _MICROSECONDS),
     ("The floor: microseconds per run", "floor", _MICROSECONDS),
+    ("The fallback to plain forks: microseconds per run", "fallback", _MICROSECONDS),
 ]
 
 SPEED_RATIOS = [
