@@ -124,12 +124,12 @@ _EMPTY = Unit(SOURCES / "empty.c")
 EMPTY = Target(
     "empty", SEEDS / "records", (), _program("empty", _EMPTY), _program("empty-loop", _LOOP, _EMPTY)
 )
-UNREWINDABLE = Target(
-    "unrewindable",
-    SEEDS / "records",
-    (),
-    _program("unrewindable", Unit(SOURCES / "unrewindable.c")),
-)
+
+_unrewindable = _program("unrewindable", Unit(SOURCES / "unrewindable.c"))
+UNREWINDABLE = [
+    Target(name, SEEDS / "records", arguments, _unrewindable)
+    for name, arguments in (("input in a file", ("@@",)), ("input on stdin", ()))
+]
 
 _records = _program("records", Unit(SOURCES / "faulty/records.c"))
 PLANTED_BUGS = {

@@ -129,7 +129,7 @@ def _fallback(choices: Choices) -> Section:
     def measure(group: list[Setup], _: int) -> list[Values]:
         return turns.speeds_and_costs([(setup, [b"x"]) for setup in group], choices.seconds)
 
-    return [choices.setups([UNREWINDABLE], ["stock", "profile"])], choices.trials, measure
+    return [choices.setups(UNREWINDABLE, ["stock", "profile"])], choices.trials, measure
 
 
 def _breakdown(choices: Choices) -> Section:
