@@ -12,6 +12,7 @@
 #include "rewind/engine.h"
 #include "rewind/environment.h"
 #include "rewind/server/server.h"
+#include "rewind/stack.h"
 #include "rewind/stock.h"
 
 typedef pid_t fork_function(void);
@@ -25,7 +26,7 @@ static fork_function *next_fork(void) {
   return next;
 }
 
-static pid_t take_over_fork(void) {
+ON_WAY_OUT static pid_t take_over_fork(void) {
   bool is_stock_server =
       server_pid && __afl_already_initialized_forkserver && raw_syscall(SYS_getpid) == server_pid;
   if (!is_stock_server) return next_fork()();

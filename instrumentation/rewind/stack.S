@@ -1,8 +1,9 @@
 // See stack.h.
 
 	.bss
-	.balign 16
-	.skip 256 * 1024
+	// Each fork copies the pages that the server's frames touch, so these start at a page's end.
+	.balign 4096
+	.skip 256 * 1024 - 16
 	.globl stack_top
 	.hidden stack_top
 stack_top:
@@ -26,6 +27,7 @@ stack_enter:
 	.cfi_endproc
 	.size stack_enter, . - stack_enter
 
+	.section way_out, "ax", @progbits
 	.globl stack_leave
 	.hidden stack_leave
 	.type stack_leave, @function

@@ -4,6 +4,9 @@
 
 #include <stdnoreturn.h>
 
+// For code that a plain child runs on its way back to the target. In one place it takes one fault.
+#define ON_WAY_OUT __attribute__((section("way_out"), noinline))
+
 // Calls `function` on that stack. Returns, on the caller's, when it calls stack_leave.
 void stack_enter(void (*function)(void));
 noreturn void stack_leave(void);

@@ -11,6 +11,7 @@
 #include "rewind/calls/signal_state.h"
 #include "rewind/campaign.h"
 #include "rewind/os.h"
+#include "rewind/stack.h"
 
 // The server's parent-death signal. Plain runs get none of their own, because they could read it.
 enum { ENGINE_GONE = LAST_SIGNAL };
@@ -32,12 +33,12 @@ void children_begin(pid_t (*libc_fork)(void)) {
   raw_syscall(SYS_prctl, PR_SET_PDEATHSIG, ENGINE_GONE);
 }
 
-bool child_fork(struct child *child) {
+ON_WAY_OUT bool child_fork(struct child *child) {
   child->pid = fork_function();
   if (child->pid < 0) campaign_fail("cannot fork; memory or the process limit may be exhausted");
   if (child->pid > 0) return false;
   raw_syscall(SYS_rt_sigaction, ENGINE_GONE, &stock_action, NULL, sizeof stock_mask);
-  os_change_mask(SIG_SETMASK, stock_mask);
+  raw_syscall(SYS_rt_sigprocmask, SIG_SETMASK, &stock_mask, NULL, sizeof stock_mask);
   return true;
 }
 
@@ -78,8 +79,14 @@ void children_remember(struct child *child) {
   lasting[lasting_count++] = child;
 }
 
+static bool has_lasting_child(void) {
+  for (size_t i = 0; i < lasting_count; i++)
+    if (lasting[i]->pid) return true;
+  return false;
+}
+
 void children_reap(void) {
-  if (!lasting_count) return;
+  if (!has_lasting_child()) return;
   for (long pid; (pid = raw_syscall(SYS_wait4, -1, NULL, WNOHANG)) > 0;)
     for (size_t i = 0; i < lasting_count; i++)
       if (lasting[i]->pid == pid) lasting[i]->pid = 0;

@@ -12,9 +12,9 @@
 
 static bool has_run;
 
-void plain_start(struct child *child) {
+ON_WAY_OUT void plain_start(struct child *child) {
   input_make_real();
-  has_run = true;
+  if (!has_run) has_run = true;  // After a fork, a store costs a copy of its page.
   if (child_fork(child)) stack_leave();
 }
 
