@@ -3,6 +3,7 @@
 import os
 import re
 import signal
+from contextlib import suppress
 
 import pytest
 
@@ -78,20 +79,24 @@ def test_folder_moves_between_stock_and_ours(start, target, tmp_path):
     start(command, seeds="-").rewind_and_stop()
 
 
+def signal_all(pids, number):
+    for pid in pids:
+        with suppress(ProcessLookupError):  # An audit's child lives for one run.
+            os.kill(pid, number)
+
+
 def test_second_campaign_leaves_a_busy_folder_alone(start, target):
     first = start([target("parser")]).wait_for(mode="rewind")
     # Frozen, so that it does not repair what the second one might damage.
     frozen = processes_in(first.folder.parent.parent)
-    for pid in frozen:
-        os.kill(pid, signal.SIGSTOP)
+    signal_all(frozen, signal.SIGSTOP)
     try:
         second = start([target("parser")])
         assert second.process.wait(60) == 1
         assert "is in use" in second.output and "Profile" not in second.output
         assert first.ours["fuzzer_pid"] == str(first.process.pid)
     finally:
-        for pid in frozen:
-            os.kill(pid, signal.SIGCONT)
+        signal_all(frozen, signal.SIGCONT)
 
 
 def test_refused_start_changes_nothing(start, target):
