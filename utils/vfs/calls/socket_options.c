@@ -16,20 +16,19 @@ enum {
   LARGEST_BUFFER_REQUEST = 212992,  // The lowest default for net.core.wmem_max and rmem_max.
 };
 
-// NULL unless the option is a plain switch on this socket.
-static bool *find_flag(struct socket *socket, int level, int name) {
-  bool *flags = socket->options.flags;
-  if (level == SOL_SOCKET && name == SO_REUSEADDR) return &flags[FLAG_REUSE_ADDRESS];
-  if (level == SOL_SOCKET && name == SO_KEEPALIVE) return &flags[FLAG_KEEP_ALIVE];
-  if (level == SOL_SOCKET && name == SO_BROADCAST) return &flags[FLAG_BROADCAST];
-  if (socket->family == AF_UNIX) return NULL;
-  if (level == SOL_SOCKET && name == SO_REUSEPORT) return &flags[FLAG_REUSE_PORT];
+// The option's index among the plain switches of this socket, or -1.
+static int find_flag(const struct socket *socket, int level, int name) {
+  if (level == SOL_SOCKET && name == SO_REUSEADDR) return FLAG_REUSE_ADDRESS;
+  if (level == SOL_SOCKET && name == SO_KEEPALIVE) return FLAG_KEEP_ALIVE;
+  if (level == SOL_SOCKET && name == SO_BROADCAST) return FLAG_BROADCAST;
+  if (socket->family == AF_UNIX) return -1;
+  if (level == SOL_SOCKET && name == SO_REUSEPORT) return FLAG_REUSE_PORT;
   if (level == IPPROTO_TCP && name == TCP_NODELAY && socket->type == SOCK_STREAM)
-    return &flags[FLAG_NO_DELAY];
+    return FLAG_NO_DELAY;
   if (level == IPPROTO_IPV6 && name == IPV6_V6ONLY && socket->family == AF_INET6 &&
       !socket->is_bound)
-    return &flags[FLAG_V6_ONLY];
-  return NULL;
+    return FLAG_V6_ONLY;
+  return -1;
 }
 
 // The option's index among the hints of this socket, or -1.
@@ -101,9 +100,9 @@ long sys_setsockopt(const struct call *c) {
   struct socket *socket = socket_at(c->arg[0]);
   struct socket_options *options = &socket->options;
   int level = c->arg[1], name = c->arg[2];
-  bool *flag = find_flag(socket, level, name);
-  if (flag) {
-    *flag = read_int(c);
+  int flag = find_flag(socket, level, name);
+  if (flag >= 0) {
+    options->flags[flag] = read_int(c);
     return 0;
   }
   int hint = find_hint(socket, level, name);
@@ -135,8 +134,8 @@ static long write_value(const void *value, size_t bytes, const struct call *c) {
 }
 
 static int get_int(struct socket *socket, int level, int name) {
-  const bool *flag = find_flag(socket, level, name);
-  if (flag) return *flag;
+  int flag = find_flag(socket, level, name);
+  if (flag >= 0) return socket->options.flags[flag];
   int hint = find_hint(socket, level, name);
   if (hint >= 0 && socket->options.has_set_hint[hint]) return socket->options.hints[hint];
   if (hint >= 0) return probe_option(socket, level, name, NULL);
