@@ -94,7 +94,7 @@ static bool is_discardable(uintptr_t address, const uint8_t *pristine) {
 }
 
 bool hot_set_add(uintptr_t address) {
-  if (*index_slot(address)) return true;
+  if (hot_set_has(address)) return true;
   uint8_t *copy = next_copy();
   if (!copy || !keeper_fetch(address, copy)) return false;
   if (is_discardable(address, copy)) copy = NULL;
@@ -104,7 +104,7 @@ bool hot_set_add(uintptr_t address) {
 }
 
 bool hot_set_pin(uintptr_t address) {
-  if (*index_slot(address)) return true;
+  if (hot_set_has(address)) return true;
   uint8_t *copy = next_copy();
   if (!copy) return false;
   bytes_copy(copy, (const void *)address, PAGE_BYTES);

@@ -38,6 +38,7 @@ ON_WAY_OUT bool child_fork(struct child *child) {
   if (child->pid < 0) campaign_fail("cannot fork; memory or the process limit may be exhausted");
   if (child->pid > 0) return false;
   raw_syscall(SYS_rt_sigaction, ENGINE_GONE, &stock_action, NULL, sizeof stock_mask);
+  // os_change_mask lies on another page.
   raw_syscall(SYS_rt_sigprocmask, SIG_SETMASK, &stock_mask, NULL, sizeof stock_mask);
   return true;
 }

@@ -1,5 +1,6 @@
 // sigsuspend and its kin run a pending signal's handler under their own mask.
 #include "check.h"
+#include "signal_mask.h"
 
 #include <poll.h>
 #include <signal.h>
@@ -7,12 +8,6 @@
 #include <sys/select.h>
 
 static volatile sig_atomic_t calls;
-
-static int is_blocked(int number) {
-  sigset_t now;
-  CHECK(sigprocmask(SIG_BLOCK, NULL, &now) == 0);
-  return sigismember(&now, number);
-}
 
 static void handle(int number, siginfo_t *info, void *context) {
   const sigset_t *before = &((ucontext_t *)context)->uc_sigmask;

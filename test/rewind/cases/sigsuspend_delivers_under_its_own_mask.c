@@ -1,15 +1,10 @@
 // A blocked signal is delivered inside sigsuspend, and a one-shot handler is gone afterwards.
 #include "check.h"
+#include "signal_mask.h"
 
 #include <signal.h>
 
 static volatile sig_atomic_t calls;
-
-static int is_blocked(int number) {
-  sigset_t now;
-  CHECK(sigprocmask(SIG_BLOCK, NULL, &now) == 0);
-  return sigismember(&now, number);
-}
 
 static void handle(int number, siginfo_t *info, void *context) {
   CHECK(info->si_value.sival_int == 7 && is_blocked(SIGUSR1) && is_blocked(SIGSYS));

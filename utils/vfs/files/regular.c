@@ -110,10 +110,10 @@ static void check_first_byte(struct inode *inode, struct io *io, off_t start) {
   io_span(io);
   if (!host_copy(&first, io->cursor, 1)) return;
   uint64_t index = start / PAGE_BYTES;
-  if (start > inode->st.st_size ||
-      (start < inode->st.st_size && regular_next_data(inode, index) != index))
+  bool lacks_page = regular_next_data(inode, index) != index;
+  if (start > inode->st.st_size || (start < inode->st.st_size && lacks_page))
     bail("kernels differ on what a failed write leaves in a hole");
-  if (regular_next_data(inode, index) != index) inode->content.may_have_stray_page = true;
+  inode->content.may_have_stray_page |= lacks_page;
   fail(EFAULT);
 }
 
