@@ -6,7 +6,10 @@ BIN := $(BUILD)/bin
 LIB := $(BUILD)/lib/afl-rewind
 OBJ := $(BUILD)/obj
 
-LLVM_VERSION ?= 14
+# The sanitizer's pass is loaded by the clang that AFL++ runs. Empty until AFL++ is installed.
+ifndef LLVM_VERSION
+LLVM_VERSION := $(shell make/llvm-version)
+endif
 LLVM_CONFIG ?= llvm-config-$(LLVM_VERSION)
 # Users export CC=afl-cc to build their targets, so the environment does not choose our compiler.
 CC := clang-$(LLVM_VERSION)
@@ -35,15 +38,23 @@ all: $(OUTPUTS)
 clean:
 	rm -rf $(BUILD)
 
-$(OBJ)/%.c.o: %.c
+# Changes only with the release, and then everything is compiled anew. The tests read it too.
+$(OBJ)/llvm-version: FORCE
+	$(if $(LLVM_VERSION),,$(error no AFL++ with an LLVM mode is installed; run `make deps`))
+	$(if $(shell command -v $(CC)),,$(error $(CC) is not installed; run `make deps`))
+	@mkdir -p $(@D)
+	@test -e $@ || { echo $(LLVM_VERSION) > $@ && touch -d @1 $@; }
+	@echo $(LLVM_VERSION) | cmp -s - $@ || echo $(LLVM_VERSION) > $@
+
+$(OBJ)/%.c.o: %.c $(OBJ)/llvm-version
 	@mkdir -p $(@D)
 	$(CC) $(C_FLAGS) $(CFLAGS) $(EXTRA_FLAGS) -MMD -MP -c $< -o $@
 
-$(OBJ)/%.S.o: %.S
+$(OBJ)/%.S.o: %.S $(OBJ)/llvm-version
 	@mkdir -p $(@D)
 	$(CC) -Iinclude $(EXTRA_FLAGS) -MMD -MP -c $< -o $@
 
-$(OBJ)/%.cpp.o: %.cpp
+$(OBJ)/%.cpp.o: %.cpp $(OBJ)/llvm-version
 	@mkdir -p $(@D)
 	$(CXX) -Iinclude $(WARNINGS) $(CXXFLAGS) $(EXTRA_FLAGS) -MMD -MP -c $< -o $@
 

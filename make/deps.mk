@@ -12,7 +12,7 @@ DRY_RUN := $(findstring n,$(firstword -$(MAKEFLAGS)))
 ifeq ($(filter deps,$(MAKECMDGOALS))$(MAKE_RESTARTS)$(DRY_RUN),deps)
 include $(OBJ)/deps.stamp
 $(OBJ)/deps.stamp: FORCE
-	@make/install-packages make/packages.txt
+	@make/install-packages make/packages.txt $(LLVM_VERSION)
 	@mkdir -p $(@D) && touch $@
 endif
 

@@ -10,6 +10,9 @@ ROOT = Path(__file__).resolve().parent.parent
 BUILD = (ROOT / os.environ.get("BUILD", "build")).resolve()
 BIN = BUILD / "bin"
 LIB = BUILD / "lib/afl-rewind"
+LLVM_VERSION = int((BUILD / "obj/llvm-version").read_text())
+CLANG = f"clang-{LLVM_VERSION}"
+CLANGXX = f"clang++-{LLVM_VERSION}"
 
 ENGINE_SETTINGS = {
     "AFL_QUIET": "1",

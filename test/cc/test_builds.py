@@ -6,7 +6,7 @@ import signal
 import pytest
 
 from cc.compiling import MAIN, PEEK, REZZAN, SOURCES, assert_checked, compile_with
-from support import BIN, run, write_seeds
+from support import BIN, CLANG, run, write_seeds
 
 COMPILERS = ["afl-clang-fast", "afl-clang-lto", "rezzan-cc"]
 LINKERS = ["-fuse-ld=bfd", "-fuse-ld=gold", "-fuse-ld=lld"]
@@ -45,7 +45,7 @@ def build_by(recipe, folder, *arguments, env=REZZAN):
         "rezzan-c++ -xc",
         "AFL_HARDEN=1 afl-cc",
         "AFL_USE_CFISAN=1 afl-clang-lto",
-        "AFL_CC=clang-14 afl-cc",
+        f"AFL_CC={CLANG} afl-cc",
         "REZZAN_PASS_LITE=1 REZZAN_PASS_AT_LINK=1 afl-cc",
         "afl-cc -flto -fuse-ld=lld",
         "afl-cc -flto=thin -fuse-ld=lld",

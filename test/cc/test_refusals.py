@@ -3,7 +3,7 @@
 import pytest
 
 from cc.compiling import MAIN, PEEK, assert_checked, compile_with, write_script
-from support import run
+from support import CLANG, run
 
 
 def assert_refused(folder, compiler, *flags, env=None, cause):
@@ -92,7 +92,7 @@ def test_flag_that_is_taken_back_or_only_a_value_is_accepted(flags, tmp_path):
 
 
 def test_wrapper_around_the_right_clang_is_accepted(tmp_path):
-    wrapper = write_script(tmp_path / "wrapper", 'exec clang-14 "$@"')
+    wrapper = write_script(tmp_path / "wrapper", f'exec {CLANG} "$@"')
     compile_with("afl-cc", MAIN, PEEK, env={"AFL_CC": str(wrapper)}, cwd=tmp_path)
     assert_checked(tmp_path / "a.out")
 

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from fuzz.live import TARGETS, LiveCampaign
-from support import BIN, build, run
+from support import BIN, CLANG, build, run
 
 FAKE_ENGINE = f"""#!{sys.executable} -IS
 import json, os, sys
@@ -33,7 +33,7 @@ def library(tmp_path_factory):
 
     def build_library(name):
         output = tmp_path_factory.mktemp("library") / f"lib{name}.so"
-        run(["clang-14", "-D_GNU_SOURCE", "-shared", "-fPIC", TARGETS / f"{name}.c", "-o", output])
+        run([CLANG, "-D_GNU_SOURCE", "-shared", "-fPIC", TARGETS / f"{name}.c", "-o", output])
         return output
 
     return build_library

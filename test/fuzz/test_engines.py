@@ -4,7 +4,7 @@ import pytest
 
 from fuzz.engines import engine_folder
 from fuzz.live import TARGETS, processes_in, segments_of, wait_until
-from support import run
+from support import CLANG, run
 
 pytestmark = pytest.mark.long
 
@@ -64,11 +64,11 @@ def test_rewinds_targets_with_the_engines_own_runtime(later, suite, tmp_path, na
         "-D__AFL_LOOP=__afl_persistent_loop",
         "-fsanitize-coverage=trace-pc-guard",
     ]
-    run(["clang-14", "-c", *coverage, TARGETS / f"{name}.c", "-o", tmp_path / "target.o"])
+    run([CLANG, "-c", *coverage, TARGETS / f"{name}.c", "-o", tmp_path / "target.o"])
     parts = [tmp_path / "target.o", runtime / "afl-compiler-rt.o", TARGETS / "later_runtime.c"]
     run(
         [
-            "clang-14",
+            CLANG,
             *parts,
             f"-Wl,--dynamic-list={runtime}/dynamic_list.txt",
             "-o",

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from support import ROOT, build, fuzz, run
+from support import CLANG, ROOT, build, fuzz, run
 
 HARNESSES = Path(__file__).parent / "harnesses"
 COMMON = [ROOT / f"src/common/{name}.c" for name in ("alloc", "message", "string_list")]
@@ -57,7 +57,7 @@ def test_text_parser(tmp_path, name, seconds):
 @pytest.mark.parametrize("seconds", [3, pytest.param(120, marks=pytest.mark.long)])
 def test_symbol_reader(tmp_path, seconds):
     source = 'int a = 1, b[9]; extern int c __attribute__((alias("a")));'
-    run(["clang-14", "-c", "-x", "c", "-", "-o", tmp_path / "seed.o"], input=source)
+    run([CLANG, "-c", "-x", "c", "-", "-o", tmp_path / "seed.o"], input=source)
     seeds = [(tmp_path / "seed.o").read_bytes()]
     command = [build_harness("symbols", tmp_path), "@@"]
     campaign = fuzz(tmp_path, command, seeds=seeds, options=["-t", 2000], seconds=seconds)
@@ -68,5 +68,5 @@ def test_symbol_reader(tmp_path, seconds):
 def test_symbol_that_wraps_around_memory(tmp_path):
     """Found by fuzzing."""
     source = ".data\n.zero 16\n.type huge, @object\n.size huge, -8\nhuge:\n"
-    run(["clang-14", "-c", "-x", "assembler", "-", "-o", tmp_path / "huge.o"], input=source)
+    run([CLANG, "-c", "-x", "assembler", "-", "-o", tmp_path / "huge.o"], input=source)
     run([build_harness("symbols", tmp_path), tmp_path / "huge.o"])

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from support import ROOT, run
+from support import CLANG, ROOT, run
 
 SOURCE = Path(__file__).parent / "unit/policy_test.c"
 
@@ -15,7 +15,7 @@ def program(tmp_path_factory):
     path = tmp_path_factory.mktemp("policy") / "policy_test"
     flags = ["-D_GNU_SOURCE", "-Werror=unused-function", "-fsanitize=undefined", "-fsanitize-trap"]
     includes = [f"-I{ROOT}/include", f"-I{ROOT}/src"]
-    run(["clang-14", *flags, *includes, SOURCE, ROOT / "src/fuzz/policy.c", "-o", path])
+    run([CLANG, *flags, *includes, SOURCE, ROOT / "src/fuzz/policy.c", "-o", path])
     return path
 
 

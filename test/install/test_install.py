@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from support import BIN, BUILD, ROOT, read_stats, run
+from support import BIN, BUILD, CLANG, LLVM_VERSION, ROOT, read_stats, run
 
 ODD = "it's a päth 路径"
 SAMPLE = ROOT / "benchmark/sources/faulty/records.c"
@@ -104,7 +104,7 @@ def test_package_sits_beside_the_engine(products, tmp_path):
 
     depends = run(["dpkg-deb", "--field", products[1], "Depends"]).stdout
     names = {entry.split()[0] for entry in depends.split(",")}
-    assert {"afl++", "clang-14", "llvm-14", "python3", "libc6"} <= names
+    assert {"afl++", CLANG, f"llvm-{LLVM_VERSION}", "python3", "libc6"} <= names
     assert any(name.startswith("libzydis") for name in names)
     run(["dpkg-checkbuilddeps", "-d", depends.strip(), os.devnull])
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from support import BIN, LIB, run
+from support import BIN, CLANG, LIB, run
 
 SOURCES = sorted((Path(__file__).parent / "faulty").glob("*.c"))
 CASES = [
@@ -53,7 +53,7 @@ def failing_twins(program):
 
 
 def test_valid_twins_pass_with_plain_libc(tmp_path):
-    assert failing_twins(build_cases(tmp_path, "clang-14")) == {}
+    assert failing_twins(build_cases(tmp_path, CLANG)) == {}
 
 
 def test_valid_twins_pass(cases):
@@ -94,7 +94,7 @@ def symbols(*arguments):
 
 def test_only_functions_that_libc_offers_are_defined():
     """Otherwise a configure script would find functions that the system does not have."""
-    libc = run(["clang-14", "-print-file-name=libc.so.6"]).stdout.strip()
+    libc = run([CLANG, "-print-file-name=libc.so.6"]).stdout.strip()
     offered = {name.split("@@")[0] for name in symbols("--dynamic", libc)}
     own = re.compile(r"_Z|__(rezzan|asan|lsan|sanitizer)_")
     defined = {name for name in symbols(LIB / "rezzan-rt.o") if not own.match(name)}

@@ -5,14 +5,14 @@ import functools
 import pytest
 
 from rewind.replaying import HERE, Replay
-from support import ROOT, run
+from support import CLANG, ROOT, run
 
 
 @pytest.fixture(scope="session")
 def driver(tmp_path_factory):
     program = tmp_path_factory.mktemp("replay") / "replay"
     flags = ["-O1", "-D_GNU_SOURCE", f"-I{ROOT / 'include'}"]
-    run(["clang-14", *flags, HERE / "replay.c", "-o", program])
+    run([CLANG, *flags, HERE / "replay.c", "-o", program])
     return program
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from support import build, run
+from support import CLANG, CLANGXX, build, run
 
 HERE = Path(__file__).parent
 REZZAN = {"AFL_USE_REZZAN": "1"}
@@ -34,7 +34,7 @@ def build_case(case, level, work):
     if "link" in header:
         extra.append(case.parent / header["link"])
     if "plain" in header:
-        compiler = "clang-14" if header["plain"].endswith(".c") else "clang++-14"
+        compiler = CLANG if header["plain"].endswith(".c") else CLANGXX
         run([compiler, "-O2", "-fPIC", "-shared", case.parent / header["plain"], "-o", library])
     if source := header.get("shared") or header.get("dlopen"):
         build(case.parent / source, library, level, "-fPIC", "-shared", env=REZZAN)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from support import BUILD, ROOT, run
+from support import BUILD, CLANG, ROOT, run
 
 SOURCES = Path(__file__).parent / "embedded"
 VFS = BUILD / "obj/utils/vfs.o"
@@ -28,7 +28,7 @@ def programs():
         steps = sorted(SOURCES.glob("*_steps.c"))
         for program, parts in ("scenarios", []), ("differential", [SOURCES / "lockstep.c", *steps]):
             run(
-                ["clang-14", "-O1", "-o", folder / program]
+                [CLANG, "-O1", "-o", folder / program]
                 + [f"-I{ROOT / include}" for include in ("include", "instrumentation", "utils")]
                 + [SOURCES / f"{program}.c", SOURCES / "host.c", *parts]
                 + [VFS, BUILD / "obj/instrumentation/base/text.c.o"]
