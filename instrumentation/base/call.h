@@ -14,4 +14,4 @@ struct call {
 #define CALL_BAIL LONG_MIN
 // Only before the snapshot: the call depends on the input or cannot be shared by all runs. Nothing
 // has changed; the gate takes the snapshot and makes the call again.
-#define CALL_NEEDS_RUN (LONG_MIN + 1)
+#define CALL_NEEDS_INPUT (LONG_MIN + 1)

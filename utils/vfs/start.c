@@ -42,7 +42,7 @@ static void place_input(const char *path) {
   while (length && path[length - 1] != '/') length--;
   folder_path[length] = '\0';
   struct inode *folder = inode_at(folder_path);
-  if (!folder || !inode_is_folder(folder)) bail("cannot reach the folder of %s", path);
+  if (!folder || !inode_is_folder(folder)) bail(WHY_FILE, "cannot reach the folder of %s", path);
   inode_make_input(folder);
   entry_place_input(folder, path + length);
 }
@@ -54,7 +54,7 @@ static void adopt_input(const struct vfs_setup *setup) {
   else if (setup->input_is_stdin && real_path_of(STDIN_FILENO, path))
     place_input(path);
   else if (setup->input_is_stdin)
-    bail("standard input is not a file");
+    bail(WHY_FILE, "standard input is not a file");
 }
 
 static struct file *find_twin(int fd) {
@@ -105,7 +105,7 @@ static void adopt_descriptors(const struct vfs_setup *setup) {
     descriptor_install(STDIN_FILENO, file_new(&regular_kind, &input_inode, (int)flags), false);
   }
   long folder = kernel(SYS_open, "/proc/self/fd", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-  if (folder < 0) bail("cannot list /proc/self/fd (errno %ld)", -folder);
+  if (folder < 0) bail(WHY_SYSTEM, "cannot list /proc/self/fd (errno %ld)", -folder);
   _Alignas(struct dirent64) char records[PAGE_BYTES] = {0};
   for (long bytes; (bytes = kernel(SYS_getdents64, folder, records, sizeof records)) > 0;) {
     for (long at = 0; at < bytes; at += ((struct dirent64 *)(records + at))->d_reclen) {
@@ -128,7 +128,7 @@ static long start(const struct call *call) {
   tree.root = disk_load("/");
   char path[PATH_MAX] = "";
   if (kernel(SYS_getcwd, path, sizeof path) < 0 || path[0] != '/' || !(tree.cwd = inode_at(path)))
-    bail("the working directory cannot be reached from the root");
+    bail(WHY_FILE, "the working directory cannot be reached from the root");
   adopt_input(setup);
   revalidate_start(setup->output_path ? inode_at(setup->output_path) : NULL);
   adopt_descriptors(setup);

@@ -35,7 +35,7 @@ void vfs_set_file_size_limit(uint64_t limit) {
 
 void vfs_checkpoint(void) {
   clock_start();
-  descriptors_checkpoint();
+  descriptor_table_checkpoint();
   memory_checkpoint();
   is_past_checkpoint = true;
 }
@@ -50,7 +50,7 @@ void vfs_rewind(void) {
   identity.file_size_limit = identity.real_file_size_limit;
   real_rewind();
   mapping_rewind();
-  descriptors_rewind();
+  descriptor_table_rewind();
   memory_rewind();
   revalidate_bound_cache();
 }

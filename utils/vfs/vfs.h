@@ -15,6 +15,7 @@
 
 #include "base/call.h"
 #include "control.h"
+#include "reasons.h"
 
 struct vfs_setup {
   // Absolute path of the input, whatever the disk holds there. NULL if no file is the input.
@@ -31,7 +32,7 @@ struct vfs_setup {
 const char *vfs_start(const struct vfs_setup *setup);
 
 // Makes the present state the one that vfs_rewind returns to. Until then, a call that observes the
-// input, changes a file, or could give another result in another run yields CALL_NEEDS_RUN.
+// input, changes a file, or could give another result in another run yields CALL_NEEDS_INPUT.
 void vfs_checkpoint(void);
 
 // The bytes are served in place. They stay valid until vfs_rewind and are never written.
@@ -49,7 +50,8 @@ long vfs_call(const struct call *call);
 // with the same arguments to the same effect; or a negated errno or a verdict.
 long vfs_descriptor_to_map(int fd, int protection, int flags);
 
-// Why the last call bailed, as a phrase for users. Valid until the next call.
+// Why the last call bailed: a code, and a phrase for users. Valid until the next call.
+enum reason_code vfs_bail_code(void);
 const char *vfs_bail_reason(void);
 
 // Whether the last call needed the kernel.

@@ -57,7 +57,7 @@ static bool suits_startup(size_t bytes, int protection) {
 static long descriptor_to_map(int fd, int protection, int flags) {
   if (flags & MAP_ANONYMOUS) return 0;
   if (!worker_uses_vfs())
-    return worker_has_snapshot() ? descriptors_to_map(fd, flags) : CALL_NEEDS_RUN;
+    return worker_has_snapshot() ? descriptors_to_map(fd, flags) : CALL_NEEDS_INPUT;
   long real = vfs_descriptor_to_map(fd, protection, flags);
   return real == CALL_BAIL ? gate_bail(vfs_bail_reason()) : real;
 }
@@ -70,7 +70,7 @@ long memory_mmap(const struct call *call) {
   bool may_outlast = is_shared && ((flags & MAP_ANONYMOUS) || protection != PROT_READ);
   if (!worker_has_snapshot() &&
       (may_outlast || (flags & MAP_LOCKED) || !suits_startup(call->arg[1], protection)))
-    return CALL_NEEDS_RUN;
+    return CALL_NEEDS_INPUT;
   struct call real = *call;
   real.arg[4] = descriptor_to_map((int)call->arg[4], protection, flags);
   if (real.arg[4] < 0) return real.arg[4];
@@ -118,7 +118,7 @@ long memory_mprotect(const struct call *call) {
   int protection = (int)call->arg[2];
   if (protection & (PROT_GROWSDOWN | PROT_GROWSUP)) return bail();
   if (!worker_has_snapshot())
-    return suits_startup(call->arg[1], protection) ? gate_pass(call) : CALL_NEEDS_RUN;
+    return suits_startup(call->arg[1], protection) ? gate_pass(call) : CALL_NEEDS_INPUT;
   struct range range = pages_at(call->arg[0], call->arg[1]);
   if (!begin_change(range) || !mappings_prepare_protection(range, protection)) return bail();
   long result = gate_pass(call);
@@ -170,7 +170,7 @@ static bool is_plain_snapshot(struct range range) {
 long memory_madvise(const struct call *call) {
   int advice = (int)call->arg[2];
   if (!worker_has_snapshot())
-    return is_only_a_hint(advice) || advice == MADV_DONTNEED ? gate_pass(call) : CALL_NEEDS_RUN;
+    return is_only_a_hint(advice) || advice == MADV_DONTNEED ? gate_pass(call) : CALL_NEEDS_INPUT;
   struct range range = pages_at(call->arg[0], call->arg[1]);
   if (advice == MADV_POPULATE_WRITE && is_plain_snapshot(range)) return 0;
   if (is_only_a_hint(advice)) return memory_inspect(call);

@@ -132,7 +132,7 @@ static long set_limit(int resource, struct rlimit limit) {
 
 static long exchange_limit(unsigned resource, const void *given, void *wanted) {
   struct rlimit limit;
-  if (given && !worker_has_snapshot()) return CALL_NEEDS_RUN;
+  if (given && !worker_has_snapshot()) return CALL_NEEDS_INPUT;
   if (given && host_copy(&limit, given, sizeof limit)) return -EFAULT;
   if (resource >= RLIM_NLIMITS) return -EINVAL;
   struct rlimit before = current.limits[resource];

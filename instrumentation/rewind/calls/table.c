@@ -31,7 +31,7 @@ static long wait_directly(const struct call *call) {
 // One-time initializers wake their waiters, of which a single thread has none.
 static long use_futex(const struct call *call) {
   if ((int)call->arg[1] == FUTEX_WAKE_PRIVATE && call->arg[0] % sizeof(int) == 0) return 0;
-  return worker_has_snapshot() ? CALL_DIRECT : CALL_NEEDS_RUN;
+  return worker_has_snapshot() ? CALL_DIRECT : CALL_NEEDS_INPUT;
 }
 
 // glibc's first malloc draws a key that only guards against double frees. A fork server whose
@@ -39,7 +39,7 @@ static long use_futex(const struct call *call) {
 static long get_random(const struct call *call) {
   struct range libc = modules_range_at((uintptr_t)gnu_get_libc_version);
   bool is_allocator_key = call->arg[1] == sizeof(uintptr_t) && range_has(libc, call->arg[0]);
-  return worker_has_snapshot() || is_allocator_key ? gate_pass(call) : CALL_NEEDS_RUN;
+  return worker_has_snapshot() || is_allocator_key ? gate_pass(call) : CALL_NEEDS_INPUT;
 }
 
 // ALWAYS rules also apply to start-up, before the snapshot.

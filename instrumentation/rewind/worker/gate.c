@@ -68,12 +68,12 @@ static long answer(const struct call *call, enum control_call_class *class) {
   const struct call_rule *rule = call_rule(call->number);
   if (rule->handler) {
     *class = rule->class;
-    return rule->needs_run && !worker_has_snapshot() ? CALL_NEEDS_RUN : rule->handler(call);
+    return rule->needs_run && !worker_has_snapshot() ? CALL_NEEDS_INPUT : rule->handler(call);
   }
   if (uses_vfs && vfs_handles(call->number)) return answer_from_vfs(call, class);
   *class = CONTROL_PASSED;
   if (!uses_vfs && descriptors_handle(call->number))
-    return worker_has_snapshot() ? descriptors_call(call) : CALL_NEEDS_RUN;
+    return worker_has_snapshot() ? descriptors_call(call) : CALL_NEEDS_INPUT;
   return gate_bail(rule->bail_reason ? rule->bail_reason : "makes a call that cannot be undone");
 }
 
@@ -104,7 +104,7 @@ void gate_dispatch(void) {
   if (pipes_seem_open && closes_pipe(&call)) return;
   enum control_call_class class;
   long result = answer(&call, &class);
-  if (result == CALL_NEEDS_RUN || (result == CALL_BAIL && !worker_has_snapshot())) {
+  if (result == CALL_NEEDS_INPUT || (result == CALL_BAIL && !worker_has_snapshot())) {
     repeat_call(gate_call);
     worker_take_snapshot();
   }

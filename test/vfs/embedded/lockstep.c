@@ -99,7 +99,7 @@ long lockstep_pair(const char *name, const struct call *ours, const struct call 
   CHECK(vfs_handles(ours->number));
   long result = vfs_call(ours);
   if (result == CALL_BAIL) lockstep_bailed(name);
-  if (result == CALL_NEEDS_RUN) {
+  if (result == CALL_NEEDS_INPUT) {
     note(" needs a run\n");
     return result;
   }

@@ -100,7 +100,7 @@ static void start_up_shares_only_what_every_run_would_see(void) {
   write_file("config", "abc", 3);
   start_vfs("input", true);
   CHECK(VIRTUAL(open, "config", O_RDONLY) == 3 && VIRTUAL(read, 3, buffer, 1) == 1);
-  CHECK(VIRTUAL(open, "config", O_RDWR) == CALL_NEEDS_RUN);
+  CHECK(VIRTUAL(open, "config", O_RDWR) == CALL_NEEDS_INPUT);
   CHECK(VIRTUAL(open, "/dev/urandom", O_RDONLY) == 4);
   const struct call *refused[] = {
       CALL(stat, "./input", &status),
@@ -116,10 +116,9 @@ static void start_up_shares_only_what_every_run_would_see(void) {
       CALL(pipe, buffer),
       CALL(socket, AF_UNIX, SOCK_STREAM),
       CALL(open, "/proc/uptime", O_RDONLY),
-      CALL(open, "/proc/self/maps", O_RDONLY),
   };
   for (size_t i = 0; i < sizeof refused / sizeof(void *); i++)
-    CHECK(vfs_call(refused[i]) == CALL_NEEDS_RUN);
+    CHECK(vfs_call(refused[i]) == CALL_NEEDS_INPUT);
   vfs_checkpoint();
   begin_run();
   for (int run = 0; run < 3; run++, next_run()) {
@@ -200,7 +199,7 @@ static void files_that_earlier_workers_wrote_are_left_to_the_runs(void) {
   file->kind = CONTROL_FILE_WRITTEN;
   start_vfs("input", false);
   vfs_describe(&observations);
-  CHECK(VIRTUAL(stat, "output", &status) == CALL_NEEDS_RUN);
+  CHECK(VIRTUAL(stat, "output", &status) == CALL_NEEDS_INPUT);
   vfs_checkpoint();
   begin_run();
   CHECK(VIRTUAL(stat, "output", &status) == -ENOENT);

@@ -19,7 +19,8 @@ long sys_umask(const struct call *c) {
 }
 
 static void prepare(struct inode *inode) {
-  if (!(inode->st.st_mode & S_IFMT)) bail("the run changes the attributes of an event file");
+  if (!(inode->st.st_mode & S_IFMT))
+    bail(WHY_CALL, "the run changes the attributes of an event file");
   access_require_overlay(inode);
   entry_note_use(inode->name, CONTROL_FILE_WRITTEN);
 }
@@ -32,7 +33,7 @@ static void mark_permissions_changed(struct inode *inode) {
 
 static long change_mode(struct inode *inode, mode_t mode) {
   prepare(inode);
-  if (S_ISLNK(inode->st.st_mode)) bail("kernels differ on the mode of a symbolic link");
+  if (S_ISLNK(inode->st.st_mode)) bail(WHY_CALL, "kernels differ on the mode of a symbolic link");
   if (!access_owns(inode)) return -EPERM;
   if (!access_keeps_setgid(inode->st.st_gid)) mode &= ~S_ISGID;
   mark_permissions_changed(inode);
@@ -93,7 +94,7 @@ static void check_time(struct timespec time) {
   if (time.tv_nsec == UTIME_NOW || time.tv_nsec == UTIME_OMIT) return;
   if ((uint64_t)time.tv_nsec >= NANOSECONDS_PER_SECOND) fail(EINVAL);
   if (time.tv_sec <= INT32_MIN || time.tv_sec > UINT32_MAX)
-    bail("file systems differ on times so far away");
+    bail(WHY_FILE, "file systems differ on times so far away");
 }
 
 static void set_time(struct timespec *field, struct timespec time, struct timespec now) {

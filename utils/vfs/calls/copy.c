@@ -52,7 +52,7 @@ static long copy(const struct copy_end *from, const struct copy_end *to, size_t 
     move(from->file->kind->read, from, done, block, step);
     long wrote = move(to->file->kind->write, to, done, block, step);
     if (wrote < 0 && !done) return wrote;
-    if (wrote != (long)step) bail("a copy between files stops short");
+    if (wrote != (long)step) bail(WHY_CALL, "a copy between files stops short");
     done += step;
   }
   finish_end(from, bytes);
@@ -89,22 +89,22 @@ static void check_destination(const struct file *file) {
   if (file->flags & O_APPEND) fail(EINVAL);
   if (file->kind != &regular_kind && file->kind != &null_kind && file->kind != &outside_kind &&
       !S_ISSOCK(file->inode->st.st_mode))
-    bail("the run copies to an unusual file");
+    bail(WHY_CALL, "the run copies to an unusual file");
 }
 
 long sys_sendfile(const struct call *c) {
   struct copy_end from = copy_end(file_at(c->arg[1]), c->arg[2]);
   if (!from.file->can_read) return -EBADF;
-  if (from.file->kind != &regular_kind) bail("sendfile reads a special file");
+  if (from.file->kind != &regular_kind) bail(WHY_CALL, "sendfile reads a special file");
   check_range(&from, c->arg[3]);
   struct copy_end to = copy_end(file_at(c->arg[0]), 0);
   if (!to.file->can_write) return -EBADF;
   // It fails past the largest file size of either side, which is 2 GiB for some file systems.
-  if (from.position >= INT32_MAX) bail("sendfile reads beyond 2 GiB");
+  if (from.position >= INT32_MAX) bail(WHY_CALL, "sendfile reads beyond 2 GiB");
   if (to.file->kind == &pipe_kind) return copy_to_pipe(&from, to.file, c->arg[3], true);
   check_destination(to.file);
   if (to.file->inode && S_ISSOCK(to.file->inode->st.st_mode)) lend_pages(from.file->inode);
-  if (from.file->inode == to.file->inode) bail("sendfile copies a file to itself");
+  if (from.file->inode == to.file->inode) bail(WHY_CALL, "sendfile copies a file to itself");
   return copy(&from, &to, bytes_available(&from, c->arg[3]));
 }
 
@@ -116,11 +116,13 @@ long sys_copy_file_range(const struct call *c) {
   if (inode_is_folder(in) || inode_is_folder(out)) return -EISDIR;
   if (!inode_is_regular(in) || !inode_is_regular(out)) return -EINVAL;
   if (!source->can_read || !target->can_write || target->flags & O_APPEND) return -EBADF;
-  if (in->mount != out->mount) bail("kernels differ on copy_file_range between file systems");
+  if (in->mount != out->mount)
+    bail(WHY_FILE, "kernels differ on copy_file_range between file systems");
   size_t wanted = c->arg[4];
   if (from.position + wanted < (size_t)from.position || to.position + wanted < (size_t)to.position)
     return -EOVERFLOW;
-  if (from.position < 0 || to.position < 0) bail("copy_file_range has a negative position");
+  if (from.position < 0 || to.position < 0)
+    bail(WHY_CALL, "copy_file_range has a negative position");
   off_t bytes = (off_t)bytes_available(&from, wanted);
   if (in == out && to.position + bytes > from.position && to.position < from.position + bytes)
     return -EINVAL;
@@ -133,9 +135,10 @@ static long copy_from_pipe(const struct copy_end *from, const struct copy_end *t
   check_range(to, wanted);
   if (to->file->kind != &null_kind &&
       (to->file->kind != &regular_kind || to->file->inode->content.seals & ~F_SEAL_SEAL))
-    bail("the run splices to a file that may refuse the data");
+    bail(WHY_CALL, "the run splices to a file that may refuse the data");
   size_t bytes = min_size(wanted, from->file->kind->unread_bytes(from->file));
-  if (bytes && from->file->inode->watches) bail("the run splices from a pipe that epoll watches");
+  if (bytes && from->file->inode->watches)
+    bail(WHY_CALL, "the run splices from a pipe that epoll watches");
   if (bytes) return copy(from, to, bytes);
   if (!pipe_has_writers(from->file)) return 0;
   return may_block ? file_would_block(from->file, "splicing from a pipe") : -EAGAIN;
@@ -155,7 +158,7 @@ long sys_splice(const struct call *c) {
   if (!is_from_pipe && !is_to_pipe) return -EINVAL;
   bool may_block = !(flags & SPLICE_F_NONBLOCK);
   if (!is_to_pipe) return copy_from_pipe(&from, &to, wanted, may_block);
-  if (source->kind != &regular_kind) bail("the run splices from a special file");
+  if (source->kind != &regular_kind) bail(WHY_CALL, "the run splices from a special file");
   check_range(&from, wanted);
   return copy_to_pipe(&from, target, wanted, may_block);
 }

@@ -67,7 +67,8 @@ long sys_dup3(const struct call *c) { return duplicate_to(c->arg[0], c->arg[1], 
 
 static long set_flags(struct file *file, int flags) {
   if (flags == file->flags) return 0;
-  if ((flags ^ file->flags) & (O_ASYNC | O_DIRECT)) bail("the run sets O_ASYNC or O_DIRECT");
+  if ((flags ^ file->flags) & (O_ASYNC | O_DIRECT))
+    bail(WHY_CALL, "the run sets O_ASYNC or O_DIRECT");
   if (flags & ~file->flags & O_NOATIME && !access_owns(file_inode(file))) return -EPERM;
   file_touch(file);
   file->flags = (file->flags & ~SETTABLE_FLAGS) | (flags & SETTABLE_FLAGS);
@@ -80,11 +81,12 @@ static bool has_seals(const struct file *file) {
 
 static long add_seals(struct file *file, unsigned seals) {
   if (!file->can_write) return -EPERM;
-  if (seals & ~KNOWN_SEALS) bail("the run sets seals %x", seals);
+  if (seals & ~KNOWN_SEALS) bail(WHY_CALL, "the run sets seals %x", seals);
   if (!has_seals(file)) return -EINVAL;
   struct content *content = &file->inode->content;
   if (content->seals & F_SEAL_SEAL) return -EPERM;
-  if (seals & F_SEAL_WRITE && content->backing) bail("the run seals a file that it has mapped");
+  if (seals & F_SEAL_WRITE && content->backing)
+    bail(WHY_CALL, "the run seals a file that it has mapped");
   content->seals |= (int)seals;
   return 0;
 }
@@ -107,7 +109,7 @@ static long control_file(struct file *file, int command, long argument) {
     case F_SETPIPE_SZ: return file->kind == &pipe_kind ? pipe_set_capacity(file, argument) : -EBADF;
     case F_GET_SEALS: return has_seals(file) ? inode->content.seals : -EINVAL;
     case F_ADD_SEALS: return add_seals(file, argument);
-    default: bail("fcntl command %d is not emulated", command);
+    default: bail(WHY_CALL, "fcntl command %d is not emulated", command);
   }
 }
 
@@ -128,7 +130,8 @@ long sys_fcntl(const struct call *c) {
 
 long sys_flock(const struct call *c) {
   int type = (int)c->arg[1] & ~LOCK_NB;
-  if (type != LOCK_SH && type != LOCK_EX && type != LOCK_UN) bail("flock has operation %d", type);
+  if (type != LOCK_SH && type != LOCK_EX && type != LOCK_UN)
+    bail(WHY_CALL, "flock has operation %d", type);
   return lock_whole_file(file_at(c->arg[0]), c->arg[1]);
 }
 
@@ -163,5 +166,5 @@ long sys_ioctl(const struct call *c) {
   if (file->real_fd < 0 && file->kind->read &&
       (is_terminal_request(request) || request == FIONREAD))
     return file->kind == &random_kind ? -EINVAL : -ENOTTY;
-  bail("ioctl %x is not emulated", request);
+  bail(WHY_CALL, "ioctl %x is not emulated", request);
 }

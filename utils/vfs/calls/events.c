@@ -13,7 +13,7 @@
 enum { COMMON_FLAGS = O_CLOEXEC | O_NONBLOCK };
 
 static long make_pipe(long result, int flags) {
-  if (flags & (O_DIRECT | O_EXCL)) bail("the run makes a packet or notification pipe");
+  if (flags & (O_DIRECT | O_EXCL)) bail(WHY_CALL, "the run makes a packet or notification pipe");
   if (flags & ~COMMON_FLAGS) return -EINVAL;
   struct inode *inode = mount_new_hidden_inode(MOUNT_PIPES);
   inode->label = "pipe";

@@ -11,7 +11,7 @@ enum {
 };
 
 static void start(struct message *message, long fd, struct io *io, int flags, int known_flags) {
-  if (flags & ~known_flags) bail("a message has flags %x", flags);
+  if (flags & ~known_flags) bail(WHY_CALL, "a message has flags %x", flags);
   socket_start_message(message, file_at(fd), io, flags);
 }
 
@@ -23,7 +23,7 @@ long sys_sendto(const struct call *c) {
   start(&message, c->arg[0], &io, c->arg[3], SEND_FLAGS);
   if (c->arg[4]) socket_read_address(&message.address, c->arg[4], c->arg[5]);
   if (c->arg[4] && !message.address.length && socket->protocol == &udp_protocol)
-    bail("a datagram has an empty address");
+    bail(WHY_CALL, "a datagram has an empty address");
   return socket->protocol->send(socket, &message);
 }
 
@@ -58,14 +58,14 @@ static struct passed_files *read_passed_files(const struct socket *socket,
       control.cmsg_type != SCM_RIGHTS || !count || count > MOST_PASSED_FILES ||
       control.cmsg_len > header->msg_controllen ||
       header->msg_controllen >= CMSG_ALIGN(control.cmsg_len) + sizeof control)
-    bail("control data is other than one list of descriptors");
+    bail(WHY_CALL, "control data is other than one list of descriptors");
   int fds[MOST_PASSED_FILES];
   user_read(fds, (long)header->msg_control + sizeof control, count * sizeof *fds);
   struct passed_files *passed = run_allocate(sizeof *passed);
   passed->count = count;
   for (size_t i = 0; i < count; i++) {
     passed->files[i] = descriptor_find(fds[i]);
-    if (!passed->files[i]) bail("the run passes a closed descriptor");
+    if (!passed->files[i]) bail(WHY_CALL, "the run passes a closed descriptor");
   }
   return passed;
 }
@@ -101,11 +101,12 @@ static size_t write_passed_files(struct message *message, const struct msghdr *h
   list.control = (struct cmsghdr){CMSG_LEN(count * sizeof(int)), SOL_SOCKET, SCM_RIGHTS};
   for (size_t i = 0; i < count; i++) {
     fds[i] = descriptor_lowest_free(0);
-    if ((uint64_t)fds[i] >= descriptors.limit) bail("passed descriptors exceed the limit");
+    if ((uint64_t)fds[i] >= descriptors.limit)
+      bail(WHY_CALL, "passed descriptors exceed the limit");
     descriptor_install(fds[i], passed->files[i], message->flags & MSG_CMSG_CLOEXEC);
   }
   if (host_copy(header->msg_control, &list, list.control.cmsg_len))
-    bail("a fault loses passed descriptors");
+    bail(WHY_CALL, "a fault loses passed descriptors");
   return min_size(CMSG_SPACE(count * sizeof(int)), room);
 }
 
@@ -138,7 +139,8 @@ static long repeat(call_handler *handler, const struct call *c, int flags, int l
     struct call one = {.arg = {c->arg[0], (long)&headers[i], flags}};
     long result = outcome_of_nested(handler, &one);
     if (result == CALL_BAIL || (result < 0 && !i)) return result;
-    if (result < 0 && result != -EAGAIN) bail("a batch of messages fails part of the way");
+    if (result < 0 && result != -EAGAIN)
+      bail(WHY_CALL, "a batch of messages fails part of the way");
     if (result < 0) return (long)i;
     user_write_int((long)&headers[i].msg_len, (int)result);
   }
@@ -148,7 +150,7 @@ static long repeat(call_handler *handler, const struct call *c, int flags, int l
 long sys_sendmmsg(const struct call *c) { return repeat(sys_sendmsg, c, c->arg[3], 0); }
 
 long sys_recvmmsg(const struct call *c) {
-  if (c->arg[4]) bail("recvmmsg has a timeout");
+  if (c->arg[4]) bail(WHY_CALL, "recvmmsg has a timeout");
   int flags = c->arg[3];
   return repeat(sys_recvmsg, c, flags & ~MSG_WAITFORONE, flags & MSG_WAITFORONE ? MSG_DONTWAIT : 0);
 }

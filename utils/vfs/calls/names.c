@@ -26,7 +26,8 @@ long sys_mkdirat(const struct call *c) { return mkdir_at(c->arg[0], c->arg[1], c
 
 static long mknod_at(int folder_fd, long path, uint16_t mode) {
   if (!(mode & S_IFMT)) mode |= S_IFREG;
-  if (!S_ISREG(mode) && !S_ISFIFO(mode) && !S_ISSOCK(mode)) bail("the run creates a device");
+  if (!S_ISREG(mode) && !S_ISFIFO(mode) && !S_ISSOCK(mode))
+    bail(WHY_DEVICE, "the run creates a device");
   names_create(free_name(folder_fd, path, false), mode);
   return 0;
 }
@@ -51,7 +52,7 @@ long sys_symlinkat(const struct call *c) { return symlink_at(c->arg[0], c->arg[1
 
 static long link_at(int from_fd, long from, int to_fd, long to, int flags) {
   if (flags & ~(AT_SYMLINK_FOLLOW | AT_EMPTY_PATH)) return -EINVAL;
-  if (flags & AT_EMPTY_PATH) bail("kernels differ on who may link a descriptor");
+  if (flags & AT_EMPTY_PATH) bail(WHY_CALL, "kernels differ on who may link a descriptor");
   struct inode *inode = path_inode(from_fd, from, flags ? PATH_FOLLOW : 0);
   entry_note_use(inode->name, CONTROL_FILE_WRITTEN);
   names_link(free_name(to_fd, to, false), inode);
@@ -84,7 +85,7 @@ long sys_unlinkat(const struct call *c) { return unlink_at(c->arg[0], c->arg[1],
 long sys_rmdir(const struct call *c) { return unlink_at(AT_FDCWD, c->arg[0], AT_REMOVEDIR); }
 
 static long rename_at(int from_fd, long from, int to_fd, long to, unsigned flags) {
-  if (flags & RENAME_WHITEOUT) bail("the run uses RENAME_WHITEOUT");
+  if (flags & RENAME_WHITEOUT) bail(WHY_CALL, "the run uses RENAME_WHITEOUT");
   if (flags && flags != RENAME_NOREPLACE && flags != RENAME_EXCHANGE) return -EINVAL;
   require_run();
   struct location source = path_locate(from_fd, from, PATH_AS_NAME);

@@ -71,7 +71,7 @@ static struct file *open_existing(struct inode *inode, int flags) {
 static struct file *open_unnamed(struct inode *folder, int flags, mode_t mode) {
   access_require_overlay(folder);
   access_require(folder, W_OK | X_OK);
-  if (!folder->st.st_nlink) bail("file systems differ on O_TMPFILE in a removed folder");
+  if (!folder->st.st_nlink) bail(WHY_FILE, "file systems differ on O_TMPFILE in a removed folder");
   if (mount_tmpfile_error(folder)) fail(mount_tmpfile_error(folder));
   struct inode *inode = inode_new_in(folder, S_IFREG | mode);
   char name[24];
@@ -101,8 +101,9 @@ static long open_at(int folder_fd, long path, int flags, mode_t mode) {
   if (flags & TMPFILE_BIT &&
       ((flags & (O_TMPFILE | O_CREAT)) != O_TMPFILE || (flags & O_ACCMODE) == O_RDONLY))
     return -EINVAL;
-  if (flags & O_DIRECT) bail("O_DIRECT depends on the device");
-  if (flags & O_CREAT && flags & O_DIRECTORY) bail("kernels differ on O_CREAT with O_DIRECTORY");
+  if (flags & O_DIRECT) bail(WHY_FILE, "O_DIRECT depends on the device");
+  if (flags & O_CREAT && flags & O_DIRECTORY)
+    bail(WHY_CALL, "kernels differ on O_CREAT with O_DIRECTORY");
   char text[PATH_MAX];
   size_t length = path_read(text, path);
   if (!length) return -ENOENT;
@@ -129,7 +130,8 @@ long sys_creat(const struct call *c) {
 
 long sys_memfd_create(const struct call *c) {
   unsigned flags = c->arg[1];
-  if (flags & ~(MFD_CLOEXEC | MFD_ALLOW_SEALING)) bail("memfd_create has flags %x", flags);
+  if (flags & ~(MFD_CLOEXEC | MFD_ALLOW_SEALING))
+    bail(WHY_CALL, "memfd_create has flags %x", flags);
   char name[MEMFD_NAME_BYTES + 7];
   size_t length = user_read_string(name, c->arg[0], sizeof name);
   if (length > MEMFD_NAME_BYTES) return -EINVAL;

@@ -90,8 +90,10 @@ static long scan_select(void *context, struct wait *wait) {
       size_t fd = i % request->words * 64 + __builtin_ctzl(bits);
       if (fd >= request->count) break;
       // The kernel ignores numbers beyond its table, which starts with 64 and never shrinks.
-      if (!descriptor_find((long)fd) && fd >= 64) bail("select names a high closed descriptor");
-      if (file_or_path_at((long)fd)->flags & O_PATH) bail("kernels differ on select with O_PATH");
+      if (!descriptor_find((long)fd) && fd >= 64)
+        bail(WHY_CALL, "select names a high closed descriptor");
+      if (file_or_path_at((long)fd)->flags & O_PATH)
+        bail(WHY_CALL, "kernels differ on select with O_PATH");
       if (!events_of((int)fd, set_events[i / request->words], wait)) continue;
       request->ready[i] |= bits & -bits;
       ready++;

@@ -53,7 +53,7 @@ static int find_hint(const struct socket *socket, int level, int name) {
 }
 
 static noreturn void refuse(int level, int name) {
-  bail("socket option %d of level %d is not emulated", name, level);
+  bail(WHY_CALL, "socket option %d of level %d is not emulated", name, level);
 }
 
 static void read_value(void *value, size_t bytes, const struct call *c) {
@@ -69,7 +69,8 @@ static int read_int(const struct call *c) {
 
 static int read_buffer_size(const struct call *c, int smallest) {
   unsigned wanted = read_int(c);
-  if (wanted > LARGEST_BUFFER_REQUEST) bail("a socket's buffer depends on the system's settings");
+  if (wanted > LARGEST_BUFFER_REQUEST)
+    bail(WHY_CALL, "a socket's buffer depends on the system's settings");
   return (int)max_size(2 * wanted, smallest);
 }
 
@@ -77,14 +78,14 @@ static int64_t read_timeout(const struct call *c) {
   struct timeval time;
   read_value(&time, sizeof time, c);
   if (time.tv_usec < 0 || time.tv_usec >= 1000000) fail(EDOM);
-  if (time.tv_sec < 0) bail("a socket has a negative timeout");
+  if (time.tv_sec < 0) bail(WHY_CALL, "a socket has a negative timeout");
   return clock_nanoseconds((struct timespec){time.tv_sec, time.tv_usec * 1000});
 }
 
 static void set_linger(struct socket_options *options, const struct call *c) {
   struct linger linger;
   read_value(&linger, sizeof linger, c);
-  if (linger.l_onoff && linger.l_linger) bail("closing a socket would linger");
+  if (linger.l_onoff && linger.l_linger) bail(WHY_CALL, "closing a socket would linger");
   options->is_abortive = linger.l_onoff;
 }
 

@@ -18,7 +18,8 @@ static struct socket *make_socket(int family, int type_and_flags, int protocol) 
   bool is_internet = (family == AF_INET || family == AF_INET6) && is_usual &&
                      (!protocol || protocol == (type == SOCK_STREAM ? IPPROTO_TCP : IPPROTO_UDP));
   if (!is_local && !is_internet)
-    bail("sockets of family %d, type %d and protocol %d are not emulated", family, type, protocol);
+    bail(WHY_CALL, "sockets of family %d, type %d and protocol %d are not emulated", family, type,
+         protocol);
   return socket_new(family, type);
 }
 
@@ -32,7 +33,7 @@ long sys_socket(const struct call *c) {
 }
 
 long sys_socketpair(const struct call *c) {
-  if ((int)c->arg[0] != AF_UNIX) bail("socketpair is given family %d", (int)c->arg[0]);
+  if ((int)c->arg[0] != AF_UNIX) bail(WHY_CALL, "socketpair is given family %d", (int)c->arg[0]);
   struct socket *ends[2];
   for (int i = 0; i < 2; i++) ends[i] = make_socket(AF_UNIX, c->arg[1], c->arg[2]);
   int fds[2] = {descriptor_next_free(0)};
@@ -88,7 +89,7 @@ static long accept_with(const struct call *c, int flags) {
   }
   if (c->arg[1] &&
       socket_write_address(peer_address(listener->first_waiting), c->arg[1], c->arg[2]))
-    bail("a fault loses a connection");
+    bail(WHY_CALL, "a fault loses a connection");
   return install(fd, socket_take_waiting(listener), flags);
 }
 

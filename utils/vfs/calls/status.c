@@ -22,7 +22,8 @@ enum {
 static void require_known_times(const struct inode *inode) {
   if (!inode_is_regular(inode) || !inode->content.is_mapped_for_writing) return;
   time_t now = clock_for_files().tv_sec, modified = inode->st.st_mtim.tv_sec;
-  if (modified < now - 1 || modified > now) bail("the run asks for the times of a mapped file");
+  if (modified < now - 1 || modified > now)
+    bail(WHY_MAPPING, "the run asks for the times of a mapped file");
 }
 
 static long put_stat(const struct inode *inode, long buffer) {
@@ -52,7 +53,7 @@ long sys_fstat(const struct call *c) { return stat_descriptor(c->arg[0], c->arg[
 
 long sys_newfstatat(const struct call *c) {
   int fd = c->arg[0], flags = c->arg[3];
-  if (flags & ~STAT_FLAGS) bail("kernels differ on unknown flags to fstatat");
+  if (flags & ~STAT_FLAGS) bail(WHY_CALL, "kernels differ on unknown flags to fstatat");
   // This is how glibc spells fstat.
   char first = 1;
   if (flags & AT_EMPTY_PATH && fd != AT_FDCWD && c->arg[1]) user_read(&first, c->arg[1], 1);
@@ -73,7 +74,7 @@ long sys_statx(const struct call *c) {
   if (mask & STATX__RESERVED || flags & ~STAT_FLAGS ||
       (flags & AT_STATX_SYNC_TYPE) == AT_STATX_SYNC_TYPE)
     return -EINVAL;
-  if (mask & ~(STATX_ALL | STATX_MNT_ID)) bail("statx asks for fields %x", mask);
+  if (mask & ~(STATX_ALL | STATX_MNT_ID)) bail(WHY_CALL, "statx asks for fields %x", mask);
   const struct inode *inode = path_inode(c->arg[0], c->arg[1], path_flags(flags));
   require_known_times(inode);
   const struct stat *st = &inode->st;
@@ -160,13 +161,14 @@ static long get_attribute(struct inode *inode, const struct call *c) {
   char name[XATTR_NAME_MAX + 1];
   size_t length = user_read_string(name, c->arg[1], sizeof name);
   if (!length || length == sizeof name) return -ERANGE;
-  if (!inode->name) bail("the run reads an attribute of a file without a name");
+  if (!inode->name) bail(WHY_CALL, "the run reads an attribute of a file without a name");
   if (string_after(name, "user.") && (inode_is_regular(inode) || inode_is_folder(inode)))
     access_require(inode, R_OK);
   while (!inode->disk) inode = inode->name->folder;
   // Whether the file system knows such a name shows in the nearest real folder's answer.
   long result = kernel(SYS_lgetxattr, inode->disk->path, name, NULL, 0);
-  if (result != -ENODATA && result != -EOPNOTSUPP) bail("a new file may inherit %s", name);
+  if (result != -ENODATA && result != -EOPNOTSUPP)
+    bail(WHY_FILE, "a new file may inherit %s", name);
   return result;
 }
 
@@ -185,7 +187,7 @@ long sys_fgetxattr(const struct call *c) {
 static long list_attributes(const struct inode *inode, const struct call *c) {
   require_run();
   if (inode->disk) return kernel(SYS_llistxattr, inode->disk->path, c->arg[1], c->arg[2]);
-  if (!inode->name) bail("the run lists the attributes of a file without a name");
+  if (!inode->name) bail(WHY_CALL, "the run lists the attributes of a file without a name");
   return 0;
 }
 

@@ -33,7 +33,8 @@ long sys_fallocate(const struct call *c) {
   const struct file *file = file_at(c->arg[0]);
   int mode = c->arg[1];
   if (c->arg[2] < 0 || c->arg[3] <= 0) return -EINVAL;
-  if (mode & ~(FALLOC_FL_KEEP_SIZE | FALLOC_FL_PUNCH_HOLE)) bail("fallocate has mode %x", mode);
+  if (mode & ~(FALLOC_FL_KEEP_SIZE | FALLOC_FL_PUNCH_HOLE))
+    bail(WHY_CALL, "fallocate has mode %x", mode);
   if (mode == FALLOC_FL_PUNCH_HOLE) return -EOPNOTSUPP;
   if (!file->can_write) return -EBADF;
   if (!inode_is_regular(file_inode(file))) return file->kind == &pipe_kind ? -ESPIPE : -ENODEV;
@@ -71,7 +72,7 @@ long sys_sync_file_range(const struct call *c) {
 long sys_fadvise64(const struct call *c) {
   if (S_ISFIFO(file_inode(file_at(c->arg[0]))->st.st_mode)) return -ESPIPE;
   if (c->arg[1] < 0 || (unsigned)c->arg[3] > POSIX_FADV_NOREUSE)
-    bail("kernels differ on bad advice to fadvise");
+    bail(WHY_CALL, "kernels differ on bad advice to fadvise");
   return c->arg[2] < 0 ? -EINVAL : 0;
 }
 

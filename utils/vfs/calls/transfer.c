@@ -46,7 +46,8 @@ static struct file *positioned_file(long fd, off_t position) {
   if (position < 0) fail(EINVAL);
   struct file *file = file_at(fd);
   // Sockets and pipes have a type; the files of eventfd and its kin have none.
-  if (!(file_inode(file)->st.st_mode & S_IFMT)) bail("kernels differ on seeking in event files");
+  if (!(file_inode(file)->st.st_mode & S_IFMT))
+    bail(WHY_CALL, "kernels differ on seeking in event files");
   if (!file->kind->seek) fail(ESPIPE);
   return file;
 }
@@ -87,11 +88,13 @@ long sys_pwritev(const struct call *c) {
 
 static long transfer_with_flags(const struct call *c, enum direction direction) {
   int flags = c->arg[5];
-  if (flags & ~(RWF_HIPRI | RWF_DSYNC | RWF_SYNC | RWF_APPEND)) bail("I/O has flags %x", flags);
+  if (flags & ~(RWF_HIPRI | RWF_DSYNC | RWF_SYNC | RWF_APPEND))
+    bail(WHY_CALL, "I/O has flags %x", flags);
   off_t position = c->arg[3];
   struct file *file =
       position == AT_OFFSET ? file_at(c->arg[0]) : positioned_file(c->arg[0], position);
-  if (flags && file->kind != &regular_kind) bail("I/O on a special file has flags %x", flags);
+  if (flags && file->kind != &regular_kind)
+    bail(WHY_CALL, "I/O on a special file has flags %x", flags);
   if (!(flags & RWF_APPEND) || direction == READING)
     return transfer_vector(file, direction, c, position);
   struct file appending = *file;

@@ -46,14 +46,14 @@ static uint32_t free_mask;
 void *memory_map(size_t bytes) {
   has_reached_kernel = true;
   void *pages = host_map(bytes);
-  if (!pages) bail("the memory limit leaves no room for virtual files");
+  if (!pages) bail(WHY_MEMORY_LIMIT, "the memory limit leaves no room for virtual files");
   return pages;
 }
 
 static void arena_grow(struct arena *arena, size_t bytes) {
   struct position *now = &arena->now;
   if (arena == &run && now->bytes + bytes > QUOTA_RUN_BYTES)
-    bail("the run exceeds the quota of %d MiB for virtual files", QUOTA_RUN_BYTES >> 20);
+    bail(WHY_QUOTA, "the run exceeds the quota of %d MiB for virtual files", QUOTA_RUN_BYTES >> 20);
   size_t needed = round_up(bytes + sizeof(struct chunk), PAGE_BYTES);
   struct chunk *chunk = *now->link;
   if (!chunk || chunk->bytes < needed) {

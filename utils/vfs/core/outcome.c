@@ -11,6 +11,7 @@ bool has_reached_kernel;
 
 static void *way_out[5];
 static volatile long early_result;
+static enum reason_code reason_code;
 static char reason[CONTROL_REASON_BYTES];
 
 // The frame holds the caller's registers, so it has to outlast the handler.
@@ -36,17 +37,18 @@ __attribute__((noinline)) static noreturn void leave(long result) {
 
 void fail(int error) { leave(-error); }
 
-void leave_for_run(void) { leave(CALL_NEEDS_RUN); }
+void leave_for_run(void) { leave(CALL_NEEDS_INPUT); }
 
-void bail(const char *format, ...) {
+void bail(enum reason_code code, const char *format, ...) {
+  reason_code = code;
   va_list arguments;
   va_start(arguments, format);
   text_vformat(reason, sizeof reason, format, arguments);
   va_end(arguments);
-  // Only a run can be dropped, so the start-up code repeats the call as part of one.
-  leave(is_past_checkpoint ? CALL_BAIL : CALL_NEEDS_RUN);
+  leave(CALL_BAIL);
 }
 
+enum reason_code vfs_bail_code(void) { return reason_code; }
 const char *vfs_bail_reason(void) { return reason; }
 
 bool vfs_reached_kernel(void) { return has_reached_kernel; }

@@ -10,7 +10,9 @@
 #include <stdnoreturn.h>
 
 #include "base/call.h"
+#include "base/check.h"
 #include "base/syscall.h"
+#include "reasons.h"
 
 typedef long call_handler(const struct call *call);
 
@@ -27,7 +29,8 @@ long outcome_of_nested(call_handler *handler, const struct call *call);
 noreturn void fail(int error);
 
 // The call cannot be answered exactly. The reason is a phrase for users.
-__attribute__((format(printf, 1, 2))) noreturn void bail(const char *format, ...);
+__attribute__((format(printf, 2, 3))) noreturn void bail(enum reason_code code, const char *format,
+                                                         ...);
 
 noreturn void leave_for_run(void);
 

@@ -71,5 +71,5 @@ size_t io_get(struct io *io, void *to, size_t bytes) { return io_move(io, to, by
 
 void io_abandon(size_t done) {
   if (!done) fail(EFAULT);
-  bail("a buffer is only partly accessible");
+  bail(WHY_CALL, "a buffer is only partly accessible");
 }

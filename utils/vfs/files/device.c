@@ -90,5 +90,5 @@ void device_refuse(const struct inode *inode) {
     if (fd == -ENXIO) fail(ENXIO);
     if (fd >= 0) kernel(SYS_close, fd);
   }
-  bail("the run opens the device %s", inode->disk->path);
+  bail(WHY_DEVICE, "the run opens the device %s", inode->disk->path);
 }

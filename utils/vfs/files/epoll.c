@@ -88,7 +88,7 @@ static void check_nesting(const struct inode *instance, const struct inode *inne
   bool is_deep = instance->watches;
   for (const struct watch *watch = inner->epoll->watches; watch; watch = watch->next_of_instance)
     is_deep |= watch->file->kind == &epoll_kind;
-  if (is_deep) bail("epoll instances nest more than one level deep");
+  if (is_deep) bail(WHY_CALL, "epoll instances nest more than one level deep");
 }
 
 static struct watch *add_watch(struct inode *instance, int fd, struct file *target) {
@@ -115,8 +115,9 @@ long epoll_control(struct file *instance, int operation, int fd, struct file *ta
     remove_watch(watch);
     return 0;
   }
-  if (event.events & EPOLLEXCLUSIVE) bail("the run uses EPOLLEXCLUSIVE");
-  if (event.events & EPOLLET && target->real_fd >= 0) bail("a kernel file is edge-triggered");
+  if (event.events & EPOLLEXCLUSIVE) bail(WHY_CALL, "the run uses EPOLLEXCLUSIVE");
+  if (event.events & EPOLLET && target->real_fd >= 0)
+    bail(WHY_CALL, "a kernel file is edge-triggered");
   if (!watch) watch = add_watch(instance->inode, fd, target);
   watch->event = event;
   watch->event.events |= ALWAYS_WATCHED;

@@ -26,7 +26,8 @@ static long event_read(struct file *file, struct io *io) {
 static long event_write(struct file *file, struct io *io) {
   struct inode *inode = file->inode;
   uint64_t added;
-  if (io->more || io->left > sizeof added) bail("kernels differ on long writes to an eventfd");
+  if (io->more || io->left > sizeof added)
+    bail(WHY_CALL, "kernels differ on long writes to an eventfd");
   if (io->left < sizeof added) return -EINVAL;
   if (io_get(io, &added, sizeof added) < sizeof added) return -EFAULT;
   if (added > LARGEST_COUNT) return -EINVAL;

@@ -40,13 +40,13 @@ void file_release(struct file *file) {
 }
 
 long file_would_block(const struct file *file, const char *action) {
-  if (!(file->flags & O_NONBLOCK)) bail("%s would block", action);
+  if (!(file->flags & O_NONBLOCK)) bail(WHY_OUTSIDE, "%s would block", action);
   return -EAGAIN;
 }
 
 static void grow_table(size_t fd) {
   if (fd >= QUOTA_DESCRIPTORS)
-    bail("the run exceeds the quota of %d descriptors", QUOTA_DESCRIPTORS);
+    bail(WHY_QUOTA, "the run exceeds the quota of %d descriptors", QUOTA_DESCRIPTORS);
   size_t capacity = PAGE_BYTES / sizeof(struct descriptor);
   while (capacity <= fd) capacity *= 2;
   struct descriptor *slots = memory_map(2 * capacity * sizeof *slots);
@@ -111,12 +111,12 @@ static void copy_changed(struct descriptor *to, const struct descriptor *from) {
   end_of_changed = 0;
 }
 
-void descriptors_checkpoint(void) {
+void descriptor_table_checkpoint(void) {
   copy_changed(saved_slots, descriptors.slots);
   saved_limit = descriptors.limit;
 }
 
-void descriptors_rewind(void) {
+void descriptor_table_rewind(void) {
   copy_changed(descriptors.slots, saved_slots);
   descriptors.limit = saved_limit;
   first_free = 0;

@@ -26,9 +26,9 @@ struct file {
   const struct file_kind *kind;
   struct inode *inode;  // NULL for an inherited file that leads out of the process.
   off_t offset;
-  struct snapshot *snapshot;  // Of a folder that is being read.
-  int flags;                  // As F_GETFL shows them.
-  int real_fd;                // For the kinds that the kernel serves, otherwise -1.
+  struct catalog *catalog;  // Of a folder that is being read.
+  int flags;                // As F_GETFL shows them.
+  int real_fd;              // For the kinds that the kernel serves, otherwise -1.
   unsigned references;
   bool can_read, can_write;
   bool is_saved;
@@ -52,7 +52,8 @@ static inline long file_set_offset(struct file *file, off_t offset) {
 }
 
 static inline struct inode *file_inode(const struct file *file) {
-  if (!file->inode) bail("inherited descriptor %d leads out of the process", file->real_fd);
+  if (!file->inode)
+    bail(WHY_OUTSIDE, "inherited descriptor %d leads out of the process", file->real_fd);
   return file->inode;
 }
 
@@ -103,5 +104,5 @@ int descriptor_install(int fd, struct file *file, bool closes_on_exec);
 void descriptor_set_close_on_exec(int fd, bool closes_on_exec);
 void descriptor_close(int fd);
 
-void descriptors_checkpoint(void);
-void descriptors_rewind(void);
+void descriptor_table_checkpoint(void);
+void descriptor_table_rewind(void);

@@ -18,17 +18,17 @@ struct item {
 };
 
 // The names that a folder held when reading began. The file's offset is an index into them.
-struct snapshot {
+struct catalog {
   size_t count, capacity;
   struct item items[];
 };
 
-static size_t snapshot_bytes(size_t capacity) {
-  return sizeof(struct snapshot) + capacity * sizeof(struct item);
+static size_t catalog_bytes(size_t capacity) {
+  return sizeof(struct catalog) + capacity * sizeof(struct item);
 }
 
-static void add_inode(struct snapshot *snapshot, const char *name, const struct inode *inode) {
-  snapshot->items[snapshot->count++] =
+static void add_inode(struct catalog *catalog, const char *name, const struct inode *inode) {
+  catalog->items[catalog->count++] =
       (struct item){name, inode->st.st_ino, IFTODT(inode->st.st_mode)};
 }
 
@@ -38,83 +38,84 @@ static bool is_changed(const struct inode *folder, const char *name) {
   return entry && entry->next_change;
 }
 
-static void add_records(struct snapshot *snapshot, const struct inode *folder,
+static void add_records(struct catalog *catalog, const struct inode *folder,
                         const struct listing *listing) {
   const char *input_name = entry_input_name(folder);
   bool lacks_input = input_name && !is_changed(folder, input_name);
   for (const struct dirent64 *record = NULL; (record = listing_next(listing, record));) {
     if (is_changed(folder, record->d_name)) continue;
     if (lacks_input && string_equal(record->d_name, input_name)) {
-      add_inode(snapshot, input_name, &input_inode);
+      add_inode(catalog, input_name, &input_inode);
       lacks_input = false;
     } else {
-      snapshot->items[snapshot->count++] =
+      catalog->items[catalog->count++] =
           (struct item){record->d_name, record->d_ino, record->d_type};
     }
   }
-  if (lacks_input) add_inode(snapshot, input_name, &input_inode);
+  if (lacks_input) add_inode(catalog, input_name, &input_inode);
 }
 
-static struct snapshot *new_snapshot(size_t capacity) {
-  struct snapshot *snapshot = run_allocate(snapshot_bytes(capacity));
-  snapshot->count = 0;
-  snapshot->capacity = capacity;
-  return snapshot;
+static struct catalog *new_catalog(size_t capacity) {
+  struct catalog *catalog = run_allocate(catalog_bytes(capacity));
+  catalog->count = 0;
+  catalog->capacity = capacity;
+  return catalog;
 }
 
-static void add_dots(struct snapshot *snapshot, const struct inode *folder) {
-  add_inode(snapshot, ".", folder);
-  add_inode(snapshot, "..", folder->name->folder);
+static void add_dots(struct catalog *catalog, const struct inode *folder) {
+  add_inode(catalog, ".", folder);
+  add_inode(catalog, "..", folder->name->folder);
 }
 
-static struct snapshot *list_descriptors(const struct inode *folder) {
-  struct snapshot *snapshot = new_snapshot(2 + descriptors.capacity);
-  add_dots(snapshot, folder);
+static struct catalog *list_descriptors(const struct inode *folder) {
+  struct catalog *catalog = new_catalog(2 + descriptors.capacity);
+  add_dots(catalog, folder);
   for (int fd = 0; (size_t)fd < descriptors.capacity; fd++) {
     if (!descriptor_find(fd)) continue;
     char *name = run_allocate(sizeof "65535");
     text_format(name, sizeof "65535", "%d", fd);
-    snapshot->items[snapshot->count++] = (struct item){name, folder->st.st_ino + 1 + fd, DT_LNK};
+    catalog->items[catalog->count++] = (struct item){name, folder->st.st_ino + 1 + fd, DT_LNK};
   }
-  return snapshot;
+  return catalog;
 }
 
-static struct snapshot *take_snapshot(struct inode *folder) {
+static struct catalog *list_folder(struct inode *folder) {
   require_run();
   if (proc_is_descriptor_folder(folder)) return list_descriptors(folder);
-  if (folder->mount->info.f_type == PROC_SUPER_MAGIC) bail("the run lists %s", folder->disk->path);
+  if (folder->mount->info.f_type == PROC_SUPER_MAGIC)
+    bail(WHY_SELF_VIEW, "the run lists %s", folder->disk->path);
   const struct listing *listing = folder->disk ? disk_listing(folder->disk) : NULL;
-  if (folder->disk && !listing) bail("cannot list %s", folder->disk->path);
+  if (folder->disk && !listing) bail(WHY_FILE, "cannot list %s", folder->disk->path);
   size_t capacity = 2 + (listing ? listing->bytes / offsetof(struct dirent64, d_name) : 0);
   for (struct entry *entry = NULL; (entry = entry_next_change(folder, entry));) capacity++;
-  struct snapshot *snapshot = new_snapshot(capacity);
+  struct catalog *catalog = new_catalog(capacity);
   if (listing)
-    add_records(snapshot, folder, listing);
+    add_records(catalog, folder, listing);
   else
-    add_dots(snapshot, folder);
+    add_dots(catalog, folder);
   for (struct entry *entry = NULL; (entry = entry_next_change(folder, entry));)
-    if (entry->inode) add_inode(snapshot, entry->name, entry->inode);
-  return snapshot;
+    if (entry->inode) add_inode(catalog, entry->name, entry->inode);
+  return catalog;
 }
 
-static void free_snapshot(struct snapshot *snapshot) {
-  if (snapshot) run_free(snapshot, snapshot_bytes(snapshot->capacity));
+static void free_catalog(struct catalog *catalog) {
+  if (catalog) run_free(catalog, catalog_bytes(catalog->capacity));
 }
 
 bool folder_is_empty(struct inode *folder) {
-  struct snapshot *snapshot = take_snapshot(folder);
-  bool is_empty = snapshot->count <= 2;
-  free_snapshot(snapshot);
+  struct catalog *catalog = list_folder(folder);
+  bool is_empty = catalog->count <= 2;
+  free_catalog(catalog);
   return is_empty;
 }
 
 long folder_read_records(struct file *file, long buffer, size_t capacity) {
   if (!file->inode->st.st_nlink) return -ENOENT;
   file_touch(file);
-  if (!file->snapshot) file->snapshot = take_snapshot(file->inode);
+  if (!file->catalog) file->catalog = list_folder(file->inode);
   size_t done = 0;
-  for (; (size_t)file->offset < file->snapshot->count; file->offset++) {
-    const struct item *item = &file->snapshot->items[file->offset];
+  for (; (size_t)file->offset < file->catalog->count; file->offset++) {
+    const struct item *item = &file->catalog->items[file->offset];
     size_t length = string_length(item->name);
     size_t filled = offsetof(struct dirent64, d_name) + length + 1;
     struct dirent64 record;
@@ -136,13 +137,13 @@ static long folder_read(struct file *file, struct io *io) {
 }
 
 static void folder_release(struct file *file) {
-  free_snapshot(file->snapshot);
-  file->snapshot = NULL;
+  free_catalog(file->catalog);
+  file->catalog = NULL;
 }
 
 static long folder_seek(struct file *file, off_t offset, int whence) {
   if (whence == SEEK_CUR && !offset) return file->offset;
-  if (whence != SEEK_SET) bail("the run seeks in a folder, where file systems differ");
+  if (whence != SEEK_SET) bail(WHY_FILE, "the run seeks in a folder, where file systems differ");
   if (offset < 0) return -EINVAL;
   file_set_offset(file, offset);
   if (!offset) folder_release(file);

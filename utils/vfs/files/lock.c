@@ -83,7 +83,7 @@ long lock_whole_file(struct file *file, int operation) {
   carve(inode, &wanted);
   if (type == LOCK_UN) return 0;
   if (find_conflict(inode, &wanted)) {
-    if (!(operation & LOCK_NB)) bail("flock would block");
+    if (!(operation & LOCK_NB)) bail(WHY_OUTSIDE, "flock would block");
     return -EWOULDBLOCK;
   }
   insert(&inode->locks, &wanted);
@@ -113,7 +113,7 @@ static void describe_conflict(struct flock *answer, const struct inode *inode,
   answer->l_type = F_UNLCK;
   if (!lock) return;
   if (find_conflict(&(struct inode){.locks = lock->next}, wanted))
-    bail("F_GETLK could name one of several locks");
+    bail(WHY_CALL, "F_GETLK could name one of several locks");
   answer->l_type = lock->is_exclusive ? F_WRLCK : F_RDLCK;
   answer->l_whence = SEEK_SET;
   answer->l_start = lock->first;
@@ -127,7 +127,8 @@ long lock_range(struct file *file, int command, long description) {
   user_read(&request, description, sizeof request);
   bool is_query = command == F_GETLK || command == F_OFD_GETLK;
   if (command == F_GETLK && request.l_type != F_RDLCK && request.l_type != F_WRLCK) return -EINVAL;
-  if (is_query && request.l_type == F_UNLCK) bail("kernels differ on F_OFD_GETLK with F_UNLCK");
+  if (is_query && request.l_type == F_UNLCK)
+    bail(WHY_CALL, "kernels differ on F_OFD_GETLK with F_UNLCK");
   struct lock wanted = range_of(file, &request);
   if (!is_query && request.l_type != F_UNLCK &&
       !(wanted.is_exclusive ? file->can_write : file->can_read))
@@ -140,7 +141,8 @@ long lock_range(struct file *file, int command, long description) {
   } else if (request.l_type == F_UNLCK) {
     carve(file->inode, &wanted);
   } else if (find_conflict(file->inode, &wanted)) {
-    if (command == F_SETLKW || command == F_OFD_SETLKW) bail("a record lock would block");
+    if (command == F_SETLKW || command == F_OFD_SETLKW)
+      bail(WHY_OUTSIDE, "a record lock would block");
     return -EAGAIN;
   } else {
     grant(file->inode, &wanted);

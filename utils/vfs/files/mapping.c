@@ -28,20 +28,21 @@ static size_t made_count, used_count;
 
 static void make_backing(struct backing *backing) {
   long fd = kernel(SYS_memfd_create, "vfs", MFD_CLOEXEC);
-  if (fd < 0) bail("cannot create a memfd (errno %ld)", -fd);
+  if (fd < 0) bail(WHY_SYSTEM, "cannot create a memfd (errno %ld)", -fd);
   fd = disk_make_private(fd);
   char path[32];
   text_format(path, sizeof path, "/proc/self/fd/%ld", fd);
   long second = kernel(SYS_open, path, O_RDONLY | O_CLOEXEC);
   if (second < 0) {
     kernel(SYS_close, fd);
-    bail("cannot reopen a memfd (errno %ld)", -second);
+    bail(WHY_SYSTEM, "cannot reopen a memfd (errno %ld)", -second);
   }
   *backing = (struct backing){.writable_fd = (int)fd, .read_only_fd = disk_make_private(second)};
 }
 
 static void set_size(struct backing *backing, off_t bytes) {
-  if (kernel(SYS_ftruncate, backing->writable_fd, bytes)) bail("cannot resize a mapped file");
+  if (kernel(SYS_ftruncate, backing->writable_fd, bytes))
+    bail(WHY_MAPPING, "cannot resize a mapped file");
   backing->largest_bytes = (off_t)max_size(backing->largest_bytes, bytes);
 }
 
@@ -53,12 +54,13 @@ static void empty(struct backing *backing) {
 static void store(struct backing *backing, const uint8_t *from, size_t bytes, off_t position) {
   backing->largest_bytes = (off_t)max_size(backing->largest_bytes, position + bytes);
   if (kernel(SYS_pwrite64, backing->writable_fd, from, bytes, position) != (long)bytes)
-    bail("no memory is left for a mapped file");
+    bail(WHY_MEMORY_LIMIT, "no memory is left for a mapped file");
 }
 
 static void fill(struct backing *backing, const struct inode *inode) {
   const struct content *content = &inode->content;
-  if (content->base_bytes > QUOTA_RUN_BYTES) bail("the run maps a large file for writing");
+  if (content->base_bytes > QUOTA_RUN_BYTES)
+    bail(WHY_QUOTA, "the run maps a large file for writing");
   bool is_input =
       inode == &input_inode && !content->pages.root && content->base_bytes == inode->st.st_size;
   if (!is_input || !backing->holds_only_input) empty(backing);
@@ -81,9 +83,10 @@ static void fill(struct backing *backing, const struct inode *inode) {
 
 static void move_to_backing(struct inode *inode) {
   require_run();
-  if (inode->content.is_mapped_from_disk) bail("the run maps a mapped file for writing");
+  if (inode->content.is_mapped_from_disk)
+    bail(WHY_MAPPING, "the run maps a mapped file for writing");
   if (used_count == QUOTA_MAPPED_FILES)
-    bail("the run exceeds the quota of %d mapped files", QUOTA_MAPPED_FILES);
+    bail(WHY_QUOTA, "the run exceeds the quota of %d mapped files", QUOTA_MAPPED_FILES);
   struct backing *backing = &backings[used_count];
   if (used_count == made_count) {
     make_backing(backing);
@@ -114,7 +117,7 @@ long mapping_descriptor(const struct call *call) {
   if (!file->can_read || (is_shared && protection & PROT_WRITE && !file->can_write)) return -EACCES;
   if (protection & PROT_EXEC && inode->mount->info.f_flags & ST_NOEXEC) return -EPERM;
   if (file->kind == &zero_kind && !is_shared) return disk_descriptor(inode->disk);
-  if (file->kind == &zero_kind || file->real_fd >= 0) bail("the run maps a device");
+  if (file->kind == &zero_kind || file->real_fd >= 0) bail(WHY_DEVICE, "the run maps a device");
   if (file->kind != &regular_kind) return -ENODEV;
   bool may_write = is_shared && file->can_write;
   if (may_write && inode->content.seals & (F_SEAL_WRITE | F_SEAL_FUTURE_WRITE)) {
@@ -139,7 +142,8 @@ long mapping_transfer(const struct inode *inode, long number, struct io *io) {
   if (number == SYS_pwrite64) {
     backing->holds_only_input = false;
     backing->written_bytes += io->left;
-    if (backing->written_bytes > QUOTA_RUN_BYTES) bail("writes to a mapped file exceed the quota");
+    if (backing->written_bytes > QUOTA_RUN_BYTES)
+      bail(WHY_QUOTA, "writes to a mapped file exceed the quota");
     backing->largest_bytes = (off_t)max_size(backing->largest_bytes, io->position + io->left);
   }
   return real_transfer(number, backing->writable_fd, io);

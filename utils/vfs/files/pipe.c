@@ -31,13 +31,13 @@ struct file *pipe_open_end(struct inode *inode, int flags) {
 }
 
 struct file *pipe_open_by_name(struct inode *inode, int flags) {
-  if (inode->disk) bail("the run opens the FIFO %s", inode->disk->path);
+  if (inode->disk) bail(WHY_OUTSIDE, "the run opens the FIFO %s", inode->disk->path);
   int mode = flags & O_ACCMODE;
   if (mode == O_ACCMODE) fail(EINVAL);
   const struct pipe *pipe = inode->pipe;
   bool is_alone = !inode->label && mode != O_RDWR &&
                   !(pipe && (mode == O_RDONLY ? pipe->writers : pipe->readers));
-  if (is_alone && !(flags & O_NONBLOCK)) bail("opening a FIFO would block");
+  if (is_alone && !(flags & O_NONBLOCK)) bail(WHY_OUTSIDE, "opening a FIFO would block");
   if (is_alone && mode == O_WRONLY) fail(ENXIO);
   struct file *file = pipe_open_end(inode, flags);
   // A pipe has no offset. This one hides POLLHUP until a writer has come and gone.
@@ -137,7 +137,7 @@ long pipe_capacity(const struct file *file) {
 }
 
 long pipe_set_capacity(struct file *file, unsigned bytes) {
-  if (bytes > LARGEST_PIPE_BYTES) bail("the size of a pipe depends on fs.pipe-max-size");
+  if (bytes > LARGEST_PIPE_BYTES) bail(WHY_CALL, "the size of a pipe depends on fs.pipe-max-size");
   struct pipe *pipe = file->inode->pipe;
   size_t slots = 1;
   while (slots * PAGE_BYTES < bytes) slots *= 2;

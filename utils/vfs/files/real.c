@@ -40,13 +40,14 @@ long real_transfer(long number, int real_fd, struct io *io) {
 
 static long outside_read(struct file *file, struct io *io) {
   (void)io;
-  bail("the run reads inherited descriptor %d", file->real_fd);
+  bail(WHY_OUTSIDE, "the run reads inherited descriptor %d", file->real_fd);
 }
 
 static long outside_write(struct file *file, struct io *io) {
   require_run();
   if (identity.file_size_limit != identity.real_file_size_limit)
-    bail("the run writes to inherited descriptor %d under RLIMIT_FSIZE", file->real_fd);
+    bail(WHY_OUTSIDE, "the run writes to inherited descriptor %d under RLIMIT_FSIZE",
+         file->real_fd);
   size_t bytes = io->left;
   struct held_write *write = run_allocate(sizeof *write + bytes);
   *write = (struct held_write){.real_fd = file->real_fd, .bytes = bytes};
@@ -61,14 +62,15 @@ static long outside_seek(struct file *file, off_t offset, int whence) {
   require_run();
   long position = kernel(SYS_lseek, file->real_fd, 0, SEEK_CUR);
   if (position < 0) return position;
-  if (offset || whence != SEEK_CUR) bail("the run seeks in inherited descriptor %d", file->real_fd);
+  if (offset || whence != SEEK_CUR)
+    bail(WHY_OUTSIDE, "the run seeks in inherited descriptor %d", file->real_fd);
   for (const struct held_write *write = held; write; write = write->next)
     if (write->real_fd == file->real_fd) position += (long)write->bytes;
   return position;
 }
 
 static unsigned outside_poll(struct file *file) {
-  bail("the run polls inherited descriptor %d", file->real_fd);
+  bail(WHY_OUTSIDE, "the run polls inherited descriptor %d", file->real_fd);
 }
 
 const struct file_kind outside_kind = {
@@ -91,11 +93,11 @@ void real_commit(void) {
 void real_reserve(void) {
   require_run();
   if (open_count == QUOTA_KERNEL_FILES)
-    bail("the run exceeds the quota of %d open kernel files", QUOTA_KERNEL_FILES);
+    bail(WHY_QUOTA, "the run exceeds the quota of %d open kernel files", QUOTA_KERNEL_FILES);
 }
 
 void real_adopt(struct file *file, long real_fd) {
-  if (real_fd == -EMFILE) bail("no descriptor is left for the VFS");
+  if (real_fd == -EMFILE) bail(WHY_QUOTA, "no descriptor is left for the VFS");
   if (real_fd < 0) fail((int)-real_fd);
   file->real_fd = open_fds[open_count++] = disk_make_private(real_fd);
 }
@@ -108,7 +110,8 @@ static void close_real(struct file *file) {
 
 static long live_read(struct file *file, struct io *io) {
   long result = real_transfer(SYS_pread64, file->real_fd, io);
-  if (result == -EAGAIN || result == -ESPIPE) bail("%s is a stream", file->inode->disk->path);
+  if (result == -EAGAIN || result == -ESPIPE)
+    bail(WHY_OUTSIDE, "%s is a stream", file->inode->disk->path);
   return result;
 }
 
@@ -132,7 +135,7 @@ struct file *real_open_live(struct inode *inode, int flags) {
   const char *path = inode->disk->path;
   // Reading these takes their data away from other readers.
   bool is_consumed = string_equal(path, "/proc/kmsg") || inode->mount->info.f_type == TRACEFS_MAGIC;
-  if ((flags & O_ACCMODE) != O_RDONLY || is_consumed) bail("the run opens %s", path);
+  if ((flags & O_ACCMODE) != O_RDONLY || is_consumed) bail(WHY_DEVICE, "the run opens %s", path);
   struct file *file = file_new(&live_kind, inode, flags);
   real_adopt(file, kernel(SYS_open, path, O_RDONLY | O_NONBLOCK | O_CLOEXEC));
   return file;
@@ -155,21 +158,23 @@ long real_wait(struct file *const *files, size_t count, int64_t nanoseconds, con
   struct timespec timeout = clock_timespec(nanoseconds < 0 ? 0 : nanoseconds);
   const struct timespec *limit = will_end && nanoseconds < 0 ? NULL : &timeout;
   if (kernel(SYS_ppoll, requests, count, limit, mask, sizeof *mask) != -EINTR) {
-    if (!will_end) bail("the run waits for an event from outside");
+    if (!will_end) bail(WHY_OUTSIDE, "the run waits for an event from outside");
     return 0;
   }
-  if (mask && !host_deliver_under(*mask)) bail("a signal ends a wait with its own signal mask");
+  if (mask && !host_deliver_under(*mask))
+    bail(WHY_SIGNAL, "a signal ends a wait with its own signal mask");
   return -EINTR;
 }
 
 // The real descriptor never blocks.
 static long notifier_read(struct file *file, struct io *io) {
   size_t span = io->left ? io_span(io) : 0;
-  if (span != io->left) bail("the run scatters a read of a timerfd or signalfd");
+  if (span != io->left) bail(WHY_CALL, "the run scatters a read of a timerfd or signalfd");
   for (;;) {
     long result = kernel(SYS_read, file->real_fd, io->cursor, span);
     if (result != -EAGAIN || file->flags & O_NONBLOCK) return result;
-    if (real_wait(&file, 1, -1, NULL)) bail("a signal interrupts the read of a timerfd");
+    if (real_wait(&file, 1, -1, NULL))
+      bail(WHY_SIGNAL, "a signal interrupts the read of a timerfd");
   }
 }
 

@@ -58,8 +58,9 @@ static long regular_read(struct file *file, struct io *io) {
 }
 
 static void begin_change(struct inode *inode) {
-  if (inode->content.is_mapped_from_disk) bail("the run changes a file after mapping it");
-  if (inode->content.is_spliced) bail("the run changes a file after splicing from it");
+  if (inode->content.is_mapped_from_disk)
+    bail(WHY_MAPPING, "the run changes a file after mapping it");
+  if (inode->content.is_spliced) bail(WHY_CALL, "the run changes a file after splicing from it");
   inode_mark_modified(inode);
   if (!identity.is_root) access_drop_privileges(inode);
 }
@@ -100,8 +101,9 @@ static long write_pages(struct inode *inode, struct io *io) {
 }
 
 static void check_growth(struct inode *inode, off_t bytes) {
-  if ((uint64_t)bytes > identity.file_size_limit) bail("a file exceeds RLIMIT_FSIZE");
-  if (!mount_allows_size(inode, bytes)) bail("a file exceeds the file system's largest size");
+  if ((uint64_t)bytes > identity.file_size_limit) bail(WHY_SETTING, "a file exceeds RLIMIT_FSIZE");
+  if (!mount_allows_size(inode, bytes))
+    bail(WHY_FILE, "a file exceeds the file system's largest size");
   if (bytes > inode->st.st_size && inode->content.seals & F_SEAL_GROW) fail(EPERM);
 }
 
@@ -112,7 +114,7 @@ static void check_first_byte(struct inode *inode, struct io *io, off_t start) {
   uint64_t index = start / PAGE_BYTES;
   bool lacks_page = regular_next_data(inode, index) != index;
   if (start > inode->st.st_size || (start < inode->st.st_size && lacks_page))
-    bail("kernels differ on what a failed write leaves in a hole");
+    bail(WHY_CALL, "kernels differ on what a failed write leaves in a hole");
   inode->content.may_have_stray_page |= lacks_page;
   fail(EFAULT);
 }
@@ -122,9 +124,9 @@ static long regular_write(struct file *file, struct io *io) {
   if (!io->left) return 0;
   off_t start = file->flags & O_APPEND ? inode->st.st_size : io->position, end;
   if (inode->content.seals & WRITE_SEALS) return -EPERM;
-  if (__builtin_add_overflow(start, io->left, &end)) bail("a file offset overflows");
+  if (__builtin_add_overflow(start, io->left, &end)) bail(WHY_CALL, "a file offset overflows");
   if (inode->content.seals & F_SEAL_GROW && start < inode->st.st_size && end > inode->st.st_size)
-    bail("a write crosses the end of a sealed file");
+    bail(WHY_CALL, "a write crosses the end of a sealed file");
   check_growth(inode, end);
   begin_change(inode);
   check_first_byte(inode, io, start);
@@ -185,13 +187,13 @@ long regular_allocate(struct inode *inode, int mode, off_t offset, off_t bytes) 
   if (mode & FALLOC_FL_PUNCH_HOLE) {
     if (content->seals & WRITE_SEALS) return -EPERM;
     if (content->backing || offset < content->base_bytes)
-      bail("the run punches a hole in a mapped or existing file");
+      bail(WHY_CALL, "the run punches a hole in a mapped or existing file");
     begin_change(inode);
     punch(content, offset, end);
   } else {
     const struct statfs *info = &inode->mount->info;
     if (info->f_blocks && (uint64_t)bytes / info->f_bsize > info->f_bavail / 2)
-      bail("fallocate may not find room on the disk");
+      bail(WHY_FILE, "fallocate may not find room on the disk");
     check_growth(inode, end);
     begin_change(inode);
     if (!(mode & FALLOC_FL_KEEP_SIZE) && end > inode->st.st_size) resize(inode, end);
@@ -207,7 +209,7 @@ static long seek_data_or_hole(const struct inode *inode, off_t offset, int whenc
   if (inode->content.backing || inode->content.reserved_bytes ||
       inode->content.may_have_stray_page ||
       (inode->disk && inode->st.st_blocks * 512 < inode->content.base_bytes))
-    bail("the run looks for holes that only the file system knows");
+    bail(WHY_FILE, "the run looks for holes that only the file system knows");
   uint64_t index = offset / PAGE_BYTES;
   if (whence == SEEK_DATA) {
     index = regular_next_data(inode, index);

@@ -92,7 +92,7 @@ static struct socket *find_by_path(const char *path) {
   struct inode *inode = path_existing(&at);
   access_require(inode, W_OK);
   if (!S_ISSOCK(inode->st.st_mode) || inode->label) fail(ECONNREFUSED);
-  if (inode->disk) bail("%s may lead to another process", path);
+  if (inode->disk) bail(WHY_NETWORK, "%s may lead to another process", path);
   return inode->socket;
 }
 
@@ -101,7 +101,8 @@ static struct socket *find_peer(const struct socket *socket, const struct addres
   bool is_abstract = !*path_of(address);
   struct socket *peer =
       is_abstract ? find_abstract(address, socket->type) : find_by_path(path_of(address));
-  if (!peer && is_abstract) bail("an abstract socket name may lead to another process");
+  if (!peer && is_abstract)
+    bail(WHY_NETWORK, "an abstract socket name may lead to another process");
   if (!peer || peer->is_closed) fail(ECONNREFUSED);
   if (peer->type != socket->type) fail(EPROTOTYPE);
   return peer;
@@ -115,7 +116,7 @@ static long connect_stream(struct socket *socket, const struct address *address,
   struct socket *listener = find_peer(socket, address);
   if (listener->state != SOCKET_LISTENING || listener->shut & SHUT_RECEIVING) return -ECONNREFUSED;
   if (listener->waiting_count > listener->backlog) {
-    if (may_block) bail("connect would block");
+    if (may_block) bail(WHY_OUTSIDE, "connect would block");
     return -EAGAIN;
   }
   if (socket->state != SOCKET_FRESH) return socket->state == SOCKET_CONNECTED ? -EISCONN : -EINVAL;
@@ -158,7 +159,7 @@ static long local_shutdown(struct socket *socket, unsigned directions) {
 // Each piece goes through whole, as long as the buffer is not full before it.
 static bool is_full(const struct socket *socket, const struct message *message) {
   if (socket->unread_cost < (size_t)socket->options.send_buffer) return false;
-  if (!(message->flags & MSG_DONTWAIT)) bail("sending on a full socket would block");
+  if (!(message->flags & MSG_DONTWAIT)) bail(WHY_OUTSIDE, "sending on a full socket would block");
   return true;
 }
 
@@ -186,7 +187,7 @@ static long send_stream(struct socket *socket, struct message *message) {
 
 static void check_queue(const struct socket *socket, const struct socket *peer) {
   if (peer->peer != socket && peer->received.count > SHORTEST_DATAGRAM_QUEUE)
-    bail("a socket's queue of datagrams may be full");
+    bail(WHY_CALL, "a socket's queue of datagrams may be full");
 }
 
 static long refuse_datagram(struct socket *socket, const struct message *message) {
@@ -202,7 +203,7 @@ static long send_datagram(struct socket *socket, struct message *message) {
   bool is_lost = !is_addressed && !socket->peer;
   if (is_lost && socket->type == SOCK_SEQPACKET) return -ENOTCONN;
   long refusal = refuse_datagram(socket, message);
-  if (refusal && is_lost) bail("kernels differ on which of two errors a send reports");
+  if (refusal && is_lost) bail(WHY_CALL, "kernels differ on which of two errors a send reports");
   if (refusal || is_lost) return is_lost ? -ENOTCONN : refusal;
   struct socket *peer = is_addressed ? find_peer(socket, &message->address) : socket->peer;
   if (peer->is_closed) {
@@ -270,7 +271,7 @@ static void hang_up(struct socket *socket, bool is_abrupt) {
 
 static void local_close(struct socket *socket) {
   if (socket->type == SOCK_SEQPACKET && socket->received.count == 1 && !socket->received.bytes)
-    bail("kernels differ on whether an unread empty packet resets a connection");
+    bail(WHY_CALL, "kernels differ on whether an unread empty packet resets a connection");
   hang_up(socket, socket->received.count);
   for (struct socket *server; (server = socket_take_waiting(socket));) hang_up(server, true);
 }

@@ -37,10 +37,10 @@ static bool is_ours(const struct address *address) {
 
 static struct address plain_form(const struct socket *socket, const struct address *address) {
   if (address->family != socket->family || address->length < sizeof address->family)
-    bail("a socket is given an address of another family");
+    bail(WHY_CALL, "a socket is given an address of another family");
   if (address->length < (socket->family == AF_INET ? sizeof address->v4 : SHORTEST_V6_ADDRESS))
     fail(EINVAL);
-  if (!is_ours(address)) bail("the run uses an address beyond loopback");
+  if (!is_ours(address)) bail(WHY_NETWORK, "the run uses an address beyond loopback");
   struct address plain = {.length = socket->own.length, .storage.ss_family = socket->family};
   plain.v4.sin_port = port_of(address);
   set_host(&plain, host_of(address));
@@ -60,7 +60,7 @@ static in_port_t free_port(int type) {
     while (holder && !has_port(holder, type, port)) holder = holder->earlier;
     if (!holder) return port;
   }
-  bail("the run has used up its ports");
+  bail(WHY_QUOTA, "the run has used up its ports");
 }
 
 void loopback_take_port(struct socket *socket) {
@@ -81,21 +81,22 @@ static bool is_in_the_way(const struct socket *other, const struct socket *socke
                           const struct address *wanted) {
   bool had_connection = other->type == SOCK_STREAM && other->peer;
   if (other->is_closed && !had_connection) return false;
-  if (other->family != socket->family) bail("IPv4 and IPv6 sockets share a port");
+  if (other->family != socket->family) bail(WHY_CALL, "IPv4 and IPv6 sockets share a port");
   uint32_t host = host_of(&other->own);
   if (host != ANY_HOST && host_of(wanted) != ANY_HOST && host != host_of(wanted)) return false;
-  if (have_flag(other, socket, FLAG_REUSE_PORT)) bail("sockets share a port with SO_REUSEPORT");
+  if (have_flag(other, socket, FLAG_REUSE_PORT))
+    bail(WHY_CALL, "sockets share a port with SO_REUSEPORT");
   if (have_flag(other, socket, FLAG_REUSE_ADDRESS) && other->state != SOCKET_LISTENING)
     return false;
   if (had_connection && (other->is_closed || other->state == SOCKET_FINISHED))
-    bail("a port may still be in TIME_WAIT");
+    bail(WHY_CALL, "a port may still be in TIME_WAIT");
   return true;
 }
 
 long loopback_bind(struct socket *socket, const struct address *address) {
   struct address wanted = plain_form(socket, address);
   if (socket->state == SOCKET_FINISHED || socket->was_refused)
-    bail("the run binds a used TCP socket");
+    bail(WHY_CALL, "the run binds a used TCP socket");
   if (socket->is_bound) return -EINVAL;
   bool is_known = false;
   for (const struct socket *other = newest_socket; other; other = other->earlier) {
@@ -140,12 +141,13 @@ struct socket *loopback_find(int type, const struct address *from, const struct 
   bool is_known = false;
   for (struct socket *socket = newest_socket; socket; socket = socket->earlier) {
     if (!port_of(to) || !has_port(socket, type, port_of(to))) continue;
-    if (socket->family != to->family) bail("IPv4 and IPv6 sockets share a port");
+    if (socket->family != to->family) bail(WHY_CALL, "IPv4 and IPv6 sockets share a port");
     is_known |= host_of(&socket->own) == ANY_HOST || host_of(&socket->own) == host_of(to);
     if (!takes(socket, from, to)) continue;
-    if (found) bail("several sockets share a port");
+    if (found) bail(WHY_CALL, "several sockets share a port");
     found = socket;
   }
-  if (!is_known) bail("port %u may belong to another process", __builtin_bswap16(port_of(to)));
+  if (!is_known)
+    bail(WHY_NETWORK, "port %u may belong to another process", __builtin_bswap16(port_of(to)));
   return found;
 }

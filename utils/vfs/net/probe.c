@@ -27,7 +27,7 @@ static size_t free_count;
 static long open_real(int family, int type) {
   long fd = kernel(SYS_socket, family, type | SOCK_CLOEXEC, 0);
   if (fd == -EAFNOSUPPORT) fail(EAFNOSUPPORT);
-  if (fd < 0) bail("cannot create a socket (errno %ld)", -fd);
+  if (fd < 0) bail(WHY_SYSTEM, "cannot create a socket (errno %ld)", -fd);
   return fd;
 }
 
@@ -66,13 +66,13 @@ static int measure_cost(int type, size_t bytes) {
   void *data = run_allocate(bytes);
   int ends[2] = {-1, -1}, cost = 0;
   if (kernel(SYS_socketpair, AF_UNIX, type | SOCK_NONBLOCK | SOCK_CLOEXEC, 0, ends))
-    bail("no descriptor is left for the VFS");
+    bail(WHY_QUOTA, "no descriptor is left for the VFS");
   if (kernel(SYS_sendto, ends[0], data, bytes) == (long)bytes)
     kernel(SYS_ioctl, ends[0], TIOCOUTQ, &cost);
   kernel(SYS_close, ends[0]);
   kernel(SYS_close, ends[1]);
   run_free(data, bytes);
-  if (!cost) bail("the kernel does not say what a message of %zu bytes costs", bytes);
+  if (!cost) bail(WHY_SYSTEM, "the kernel does not say what a message of %zu bytes costs", bytes);
   return cost;
 }
 
@@ -100,7 +100,8 @@ void probe_address(const struct socket *socket, const struct address *address) {
     kernel(SYS_setsockopt, fd, SOL_SOCKET, SO_REUSEADDR, &may_reuse, sizeof may_reuse);
   long result = kernel(SYS_bind, fd, &address->storage, address->length);
   kernel(SYS_close, fd);
-  if (result) bail("the kernel refuses an address that the run binds (errno %ld)", -result);
+  if (result)
+    bail(WHY_NETWORK, "the kernel refuses an address that the run binds (errno %ld)", -result);
   free_addresses[free_count++ % REMEMBERED_ADDRESSES] =
       (struct free_address){socket->type, may_reuse, *address};
 }

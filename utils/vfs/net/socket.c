@@ -97,7 +97,7 @@ void socket_wake(struct socket *socket, unsigned events) { epoll_wake(socket->in
 
 long socket_would_block(const struct socket *socket, int message_flags) {
   if (message_flags & MSG_DONTWAIT) return -EAGAIN;
-  if (!socket->options.receive_timeout) bail("waiting on a socket would block");
+  if (!socket->options.receive_timeout) bail(WHY_OUTSIDE, "waiting on a socket would block");
   return real_wait(NULL, 0, socket->options.receive_timeout, NULL) ? -EINTR : -EAGAIN;
 }
 
@@ -158,7 +158,7 @@ void socket_purge(struct socket *socket) {
 
 static void check_peek(const struct packet *packet, const struct message *message) {
   if (packet->envelope->passed && message->flags & MSG_PEEK)
-    bail("the run peeks at passed descriptors");
+    bail(WHY_CALL, "the run peeks at passed descriptors");
 }
 
 // A read of a stream ends with this packet.
@@ -171,12 +171,12 @@ static const struct packet *first_with_files(const struct queue *queue) {
 long socket_receive_stream(struct socket *socket, struct message *message) {
   const struct packet *stop = first_with_files(&socket->received);
   if (stop) check_peek(stop, message);
-  if (stop && !message->io->left) bail("the run receives descriptors without data");
+  if (stop && !message->io->left) bail(WHY_CALL, "the run receives descriptors without data");
   size_t done = queue_copy_out(&socket->received, message->io, stop);
   bool is_short = message->flags & MSG_WAITALL && message->io->left && !stop;
   if (is_short &&
       (socket->error || !(message->flags & MSG_DONTWAIT || socket->shut & SHUT_RECEIVING)))
-    bail("MSG_WAITALL would block");
+    bail(WHY_OUTSIDE, "MSG_WAITALL would block");
   for (size_t left = message->flags & MSG_PEEK ? 0 : done; left;) {
     size_t step = min_size(left, packet_bytes(socket->received.first));
     message->passed = consume(socket, step);
@@ -189,7 +189,7 @@ long socket_receive_datagram(struct socket *socket, struct message *message) {
   const struct packet *packet = socket->received.first;
   check_peek(packet, message);
   size_t bytes = packet_bytes(packet), taken = min_size(bytes, message->io->left);
-  if (io_put(message->io, packet->data, taken) < taken) bail("a fault loses a datagram");
+  if (io_put(message->io, packet->data, taken) < taken) bail(WHY_CALL, "a fault loses a datagram");
   message->address = packet->envelope->from;
   if (taken < bytes) message->result_flags |= MSG_TRUNC;
   if (!(message->flags & MSG_PEEK)) message->passed = consume(socket, bytes);

@@ -25,18 +25,18 @@ static void reset_by(struct socket *socket) {
 
 static long tcp_listen(struct socket *socket) {
   if (socket->state != SOCKET_FRESH && socket->state != SOCKET_LISTENING) return -EINVAL;
-  if (socket->shut || socket->was_refused) bail("the run listens on a used TCP socket");
+  if (socket->shut || socket->was_refused) bail(WHY_CALL, "the run listens on a used TCP socket");
   loopback_take_port(socket);
   for (const struct socket *other = newest_socket; other; other = other->earlier)
     if (other != socket && !other->is_closed && other->protocol == &tcp_protocol &&
         other->state == SOCKET_LISTENING && other->own.v4.sin_port == socket->own.v4.sin_port)
-      bail("several sockets listen on one port");
+      bail(WHY_CALL, "several sockets listen on one port");
   return 0;
 }
 
 static long connect_again(struct socket *socket) {
   if (socket->state == SOCKET_FINISHED && (socket->peer || !socket->is_connecting))
-    bail("the run connects a used TCP socket");
+    bail(WHY_CALL, "the run connects a used TCP socket");
   if (!socket->is_connecting) return -EISCONN;
   socket->is_connecting = false;
   if (socket->state == SOCKET_CONNECTED) return 0;
@@ -48,12 +48,13 @@ static long connect_again(struct socket *socket) {
 }
 
 static long tcp_connect(struct socket *socket, const struct address *address, bool may_block) {
-  if (address->family == AF_UNSPEC) bail("the run disconnects a TCP socket");
+  if (address->family == AF_UNSPEC) bail(WHY_CALL, "the run disconnects a TCP socket");
   if (socket->state != SOCKET_FRESH) return connect_again(socket);
-  if (socket->shut) bail("the run connects a socket that it has shut down");
+  if (socket->shut) bail(WHY_CALL, "the run connects a socket that it has shut down");
   struct address to = loopback_destination(socket, address);
   struct socket *listener = loopback_find(SOCK_STREAM, &socket->own, &to);
-  if (!listener && to.v4.sin_port == socket->own.v4.sin_port) bail("a socket connects to itself");
+  if (!listener && to.v4.sin_port == socket->own.v4.sin_port)
+    bail(WHY_CALL, "a socket connects to itself");
   loopback_take_port(socket);
   if (!listener && may_block) {
     loopback_give_back(socket);
@@ -65,7 +66,7 @@ static long tcp_connect(struct socket *socket, const struct address *address, bo
     finish(socket, ECONNREFUSED);
     return -EINPROGRESS;
   }
-  if (listener->waiting_count > listener->backlog) bail("a listener's backlog is full");
+  if (listener->waiting_count > listener->backlog) bail(WHY_CALL, "a listener's backlog is full");
   struct socket *server = socket_add_waiting(listener, socket);
   server->options = listener->options;
   server->own = socket->remote = to;
@@ -86,7 +87,7 @@ static void send_end(struct socket *socket) {
 
 static long tcp_shutdown(struct socket *socket, unsigned directions) {
   if (socket->state == SOCKET_LISTENING) {
-    if (directions & SHUT_RECEIVING) bail("the run shuts a listener down");
+    if (directions & SHUT_RECEIVING) bail(WHY_CALL, "the run shuts a listener down");
     return 0;
   }
   bool is_connected = socket->state == SOCKET_CONNECTED;
@@ -108,7 +109,7 @@ static long tcp_send(struct socket *socket, struct message *message) {
   // Small buffers are the target's own choice; the kernel enlarges the default ones.
   size_t room = min_size(peer->options.receive_buffer / 2, WINDOW_BYTES);
   if (socket->options.has_set_send_buffer) room = min_size(room, socket->options.send_buffer / 4);
-  if (peer->received.bytes + bytes > room) bail("a TCP window may be full");
+  if (peer->received.bytes + bytes > room) bail(WHY_CALL, "a TCP window may be full");
   if (peer->shut != SHUT_BOTH) return socket_deliver(socket, peer, message, bytes, 0);
   socket_lose(message);
   reset_by(peer);
@@ -117,7 +118,7 @@ static long tcp_send(struct socket *socket, struct message *message) {
 
 static long tcp_receive(struct socket *socket, struct message *message) {
   if (socket->state == SOCKET_LISTENING) return -ENOTCONN;
-  if (message->flags & MSG_TRUNC) bail("the run discards TCP data with MSG_TRUNC");
+  if (message->flags & MSG_TRUNC) bail(WHY_CALL, "the run discards TCP data with MSG_TRUNC");
   if (socket->received.count) return socket_receive_stream(socket, message);
   if (socket->has_received_end) return 0;
   if (socket->error) return socket_take_error(socket);

@@ -14,7 +14,7 @@ static size_t most_cost(size_t bytes) { return 1280 + (bytes < 16384 ? 2 * bytes
 
 static long udp_connect(struct socket *socket, const struct address *address, bool may_block) {
   (void)may_block;
-  if (address->family == AF_UNSPEC) bail("the run disconnects a UDP socket");
+  if (address->family == AF_UNSPEC) bail(WHY_CALL, "the run disconnects a UDP socket");
   loopback_take_port(socket);
   socket->remote = loopback_destination(socket, address);
   socket->own = loopback_source(socket);
@@ -43,7 +43,7 @@ static long udp_send(struct socket *socket, struct message *message) {
   loopback_take_port(socket);
   size_t bytes = message->io->left;
   if (bytes > UINT16_MAX && socket->family == AF_INET) return -EMSGSIZE;
-  if (bytes > LARGEST_DATAGRAM) bail("a datagram is near the largest size");
+  if (bytes > LARGEST_DATAGRAM) bail(WHY_CALL, "a datagram is near the largest size");
   bool is_addressed = message->address.length;
   if (!is_addressed && socket->state != SOCKET_CONNECTED) return -EDESTADDRREQ;
   struct address to =
@@ -57,7 +57,7 @@ static long udp_send(struct socket *socket, struct message *message) {
   socket_wake(socket, POLLOUT | POLLWRNORM | POLLWRBAND);
   if (!receiver) return bounce(socket, message, &to);
   if (receiver->received.cost + most_cost(bytes) > (size_t)receiver->options.receive_buffer)
-    bail("a UDP socket's receive buffer may be full");
+    bail(WHY_CALL, "a UDP socket's receive buffer may be full");
   socket_deliver(socket, receiver, message, bytes, most_cost(bytes));
   receiver->received.last->envelope->from = from;
   return (long)bytes;

@@ -22,7 +22,7 @@ static void check_capabilities(void) {
   kernel(SYS_capget, &header, sets);
   identity.is_root = identity.user == 0 && (sets[0].effective & powers) == powers;
   if (!identity.is_root && sets[0].effective & (powers | 1U << CAP_DAC_READ_SEARCH))
-    bail("the process has only some of root's capabilities");
+    bail(WHY_SETTING, "the process has only some of root's capabilities");
 }
 
 void access_start(void) {
@@ -30,7 +30,7 @@ void access_start(void) {
   identity.group = kernel(SYS_getegid);
   identity.process = (pid_t)kernel(SYS_getpid);
   if (identity.user != kernel(SYS_getuid) || identity.group != kernel(SYS_getgid))
-    bail("the process is set-user-ID or set-group-ID");
+    bail(WHY_SETTING, "the process is set-user-ID or set-group-ID");
   check_capabilities();
   group_count = kernel(SYS_getgroups, 0, NULL);
   groups = cache_new((group_count + 1) * sizeof *groups);
@@ -64,17 +64,17 @@ int access_error(struct inode *inode, int wanted) {
 
 void access_require_overlay(struct inode *inode) {
   require_run();
-  if (inode->mount->is_live) bail("the run changes a file of the kernel's");
+  if (inode->mount->is_live) bail(WHY_FILE, "the run changes a file of the kernel's");
   if (inode->mount->info.f_flags & ST_RDONLY) fail(EROFS);
   if (!inode->disk) return;
   if (inode->disk->attributes & (STATX_ATTR_IMMUTABLE | STATX_ATTR_APPEND))
-    bail("%s is immutable or append-only", inode->disk->path);
+    bail(WHY_FILE, "%s is immutable or append-only", inode->disk->path);
 }
 
 void access_check_sticky_folder(const struct inode *folder, const struct inode *inode) {
   uid_t owner = inode->st.st_uid;
   if (folder->st.st_mode & S_ISVTX && owner != identity.user && owner != folder->st.st_uid)
-    bail("the run uses another user's file in a sticky folder");
+    bail(WHY_FILE, "the run uses another user's file in a sticky folder");
 }
 
 void access_drop_privileges(struct inode *inode) {

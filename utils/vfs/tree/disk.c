@@ -47,7 +47,7 @@ int disk_make_private(long fd) {
 void disk_child_path(char path[PATH_MAX], const struct disk_node *folder, const char *name,
                      size_t length) {
   size_t used = folder->path[1] ? string_length(folder->path) : 0;
-  if (used + 1 + length >= PATH_MAX) bail("a real path is longer than PATH_MAX");
+  if (used + 1 + length >= PATH_MAX) bail(WHY_FILE, "a real path is longer than PATH_MAX");
   bytes_copy(path, folder->path, used);
   path[used++] = '/';
   bytes_copy(path + used, name, length);
@@ -84,7 +84,7 @@ static char *cache_text(void *block, const char *text, size_t length) {
 static const char *load_link_text(const char *path) {
   char text[PATH_MAX];
   long length = kernel(SYS_readlink, path, text, sizeof text);
-  if (length <= 0) bail("cannot read the link %s (errno %ld)", path, -length);
+  if (length <= 0) bail(WHY_FILE, "cannot read the link %s (errno %ld)", path, -length);
   return cache_text(cache_new(length + 1), text, length);
 }
 
@@ -133,11 +133,11 @@ struct inode *disk_load(const char *path) {
   struct statx status = {0};
   long result = disk_examine(path, &status);
   if (result == -ENOENT) return NULL;
-  if (result < 0) bail("cannot examine %s (errno %ld)", path, -result);
+  if (result < 0) bail(WHY_FILE, "cannot examine %s (errno %ld)", path, -result);
   dev_t device = disk_device(status.stx_dev_major, status.stx_dev_minor);
   for (const struct exclusion *other = exclusions; other; other = other->next)
     if (other->device == device && other->number == status.stx_ino)
-      bail("%s is also open as an inherited descriptor", path);
+      bail(WHY_OUTSIDE, "%s is also open as an inherited descriptor", path);
   struct inode *alias = find_alias(&status, device);
   return alias ? alias : make_inode(path, &status);
 }
@@ -145,7 +145,7 @@ struct inode *disk_load(const char *path) {
 int disk_ask_access(struct disk_node *node, int wanted) {
   long error = -kernel(SYS_access, node->path, wanted);
   if (error && error != EACCES && error != EROFS && error != EPERM)
-    bail("cannot check access to %s (errno %ld)", node->path, error);
+    bail(WHY_FILE, "cannot check access to %s (errno %ld)", node->path, error);
   node->verdicts[wanted] = 1 + error;
   return (int)error;
 }
@@ -171,7 +171,7 @@ int disk_descriptor(struct disk_node *node) {
   size_t slot = next_to_close++ % CACHE_DESCRIPTORS;
   close_descriptor(open_nodes[slot]);
   long fd = kernel(SYS_open, node->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW);
-  if (fd < 0) bail("cannot read %s (errno %ld)", node->path, -fd);
+  if (fd < 0) bail(WHY_FILE, "cannot read %s (errno %ld)", node->path, -fd);
   open_nodes[slot] = node;
   return node->fd = disk_make_private(fd);
 }
@@ -186,7 +186,8 @@ const uint8_t *disk_page(struct disk_node *node, uint64_t index) {
   static uint8_t passing_page[PAGE_BYTES];
   uint8_t *page = page_map_find(&node->pages, index);
   if (page) return page;
-  if (!read_page(node, index, passing_page)) bail("%s changed while it was read", node->path);
+  if (!read_page(node, index, passing_page))
+    bail(WHY_FILE, "%s changed while it was read", node->path);
   if (cached_page_bytes >= CACHE_PAGE_BYTES) return passing_page;
   page = cache_allocate(PAGE_BYTES);
   bytes_copy(page, passing_page, PAGE_BYTES);

@@ -38,7 +38,8 @@ static void initialize(struct inode *inode, struct mount *mount, mode_t mode, in
 
 struct inode *inode_new(struct mount *mount, mode_t mode) {
   require_run();
-  if (created_count == QUOTA_FILES) bail("the run exceeds the quota of %d new files", QUOTA_FILES);
+  if (created_count == QUOTA_FILES)
+    bail(WHY_QUOTA, "the run exceeds the quota of %d new files", QUOTA_FILES);
   JOURNAL_SET(created_count, created_count + 1);
   struct inode *inode = run_new(sizeof *inode);
   inode->is_saved = true;
@@ -59,7 +60,7 @@ static void shape_folder(struct inode *inode, const struct inode *parent) {
 
 struct inode *inode_new_in(struct inode *folder, mode_t mode) {
   if (folder->disk && disk_has_default_acl(folder->disk))
-    bail("%s has a default ACL", folder->disk->path);
+    bail(WHY_FILE, "%s has a default ACL", folder->disk->path);
   struct inode *inode = inode_new(folder->mount, S_ISLNK(mode) ? mode : mode & ~identity.umask);
   inode->content.seals = S_ISREG(mode) ? F_SEAL_SEAL : 0;
   if (S_ISDIR(mode)) shape_folder(inode, folder);

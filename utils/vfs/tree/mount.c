@@ -42,9 +42,10 @@ static void describe(struct mount *mount, const struct statx *status, long fd) {
 struct mount *mount_of(const struct statx *status, const char *path) {
   for (size_t i = 0; i < mount_count; i++)
     if (mounts[i].id == status->stx_mnt_id) return &mounts[i];
-  if (mount_count == MOST_MOUNTS) bail("the target uses more than %d file systems", MOST_MOUNTS);
+  if (mount_count == MOST_MOUNTS)
+    bail(WHY_QUOTA, "the target uses more than %d file systems", MOST_MOUNTS);
   long fd = kernel(SYS_open, path, O_PATH | O_NOFOLLOW | O_CLOEXEC);
-  if (fd < 0) bail("cannot examine %s (errno %ld)", path, -fd);
+  if (fd < 0) bail(WHY_FILE, "cannot examine %s (errno %ld)", path, -fd);
   describe(&mounts[mount_count], status, fd);
   kernel(SYS_close, fd);
   return &mounts[mount_count++];
@@ -67,7 +68,7 @@ struct inode *mount_new_hidden_inode(enum hidden_mount which) {
   struct stat *model = &hidden[which].model;
   if (!mount->block_bytes) {
     long fd = open_sample(which);
-    if (fd < 0) bail("no descriptor is left for the VFS");
+    if (fd < 0) bail(WHY_QUOTA, "no descriptor is left for the VFS");
     struct statx status = {0};
     kernel(SYS_statx, fd, "", AT_EMPTY_PATH, STATX_BASIC_STATS | STATX_BTIME, &status);
     kernel(SYS_fstat, fd, model);
@@ -109,7 +110,7 @@ static long open_relative(struct inode *inode) {
 
 static off_t measure_largest_file(struct inode *inode) {
   long fd = open_relative(inode);
-  if (fd < 0) bail("the file system's largest file size is unknown");
+  if (fd < 0) bail(WHY_FILE, "the file system's largest file size is unknown");
   off_t largest = 0;
   for (off_t bit = 1L << 62; bit; bit >>= 1)
     if (kernel(SYS_lseek, fd, largest | bit, SEEK_SET) >= 0) largest |= bit;
@@ -127,7 +128,7 @@ int mount_tmpfile_error(struct inode *folder) {
   struct mount *mount = folder->mount;
   if (!mount->has_tried_tmpfile) {
     long fd = open_tmpfile(real_folder(folder));
-    if (fd < 0 && fd != -EOPNOTSUPP) bail("cannot try O_TMPFILE (errno %ld)", -fd);
+    if (fd < 0 && fd != -EOPNOTSUPP) bail(WHY_FILE, "cannot try O_TMPFILE (errno %ld)", -fd);
     if (fd >= 0) kernel(SYS_close, fd);
     mount->tmpfile_error = fd < 0 ? EOPNOTSUPP : 0;
     mount->has_tried_tmpfile = true;

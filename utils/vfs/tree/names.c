@@ -59,7 +59,8 @@ struct inode *names_create(struct entry *entry, mode_t mode) {
 
 void names_link(struct entry *entry, struct inode *inode) {
   if (inode->mount != entry->folder->mount) fail(EXDEV);
-  if (!access_owns(inode)) bail("a link to another user's file depends on fs.protected_hardlinks");
+  if (!access_owns(inode))
+    bail(WHY_FILE, "a link to another user's file depends on fs.protected_hardlinks");
   names_check_create(entry);
   if (inode_is_folder(inode)) fail(EPERM);
   if (!inode->st.st_nlink && !inode->is_linkable) fail(ENOENT);
@@ -91,7 +92,8 @@ static void check_rename_shape(const struct location *from, const struct locatio
   int loop_error = is_within(to->entry->folder, from->inode) ? EINVAL : 0;
   if (to->inode && is_within(from->entry->folder, to->inode))
     loop_error = is_exchange ? EINVAL : ENOTEMPTY;
-  if (has_wrong_slash && loop_error) bail("kernels differ on which of two errors rename reports");
+  if (has_wrong_slash && loop_error)
+    bail(WHY_CALL, "kernels differ on which of two errors rename reports");
   if (has_wrong_slash || loop_error) fail(has_wrong_slash ? ENOTDIR : loop_error);
 }
 

@@ -140,7 +140,7 @@ size_t path_read(char text[PATH_MAX], long path) {
 
 struct location path_locate(int folder_fd, long path, int flags) {
   char text[PATH_MAX];
-  if (!path && flags & PATH_EMPTY) bail("kernels differ on a null path");
+  if (!path && flags & PATH_EMPTY) bail(WHY_CALL, "kernels differ on a null path");
   size_t length = path_read(text, path);
   return path_locate_text(folder_fd, text, length, flags);
 }
@@ -165,7 +165,7 @@ size_t path_spell(char text[PATH_MAX], const struct entry *entry) {
   size_t length = 0;
   for (const struct entry *part = entry; part; part = part->folder->name)
     length += 1 + part->length;
-  if (length >= PATH_MAX) bail("a path is longer than PATH_MAX");
+  if (length >= PATH_MAX) bail(WHY_CALL, "a path is longer than PATH_MAX");
   text[0] = '/';
   size_t start = length;
   for (const struct entry *part = entry; part; part = part->folder->name) {

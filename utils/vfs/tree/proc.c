@@ -61,12 +61,13 @@ struct entry *proc_lookup(struct inode *folder, const char *name, size_t length)
   text_format(text, sizeof text, "%.*s", (int)length, name);
   if (is_proc_root(folder)) {
     long process = number_of(text);
-    if (process >= 0 && process != identity.process) bail("the run looks at another process");
+    if (process >= 0 && process != identity.process)
+      bail(WHY_PROCESS, "the run looks at another process");
   } else if (is_process_folder(folder)) {
     if (string_equal(text, "cwd")) return jump_entry(folder, text, tree.cwd, 0777);
     for (size_t i = 0; i < COUNT_OF(faithful_names); i++)
       if (string_equal(text, faithful_names[i])) return NULL;
-    bail("/proc/self/%s would describe the worker", text);
+    bail(WHY_SELF_VIEW, "/proc/self/%s would describe the worker", text);
   } else if (proc_is_descriptor_folder(folder)) {
     return descriptor_entry(folder, text);
   }
@@ -77,7 +78,7 @@ size_t proc_link_text(char text[PATH_MAX], const struct inode *inode) {
   if (inode->label && (S_ISFIFO(inode->st.st_mode) || S_ISSOCK(inode->st.st_mode)))
     return text_format(text, PATH_MAX, "%s:[%lu]", inode->label, inode->st.st_ino);
   if (inode->label) return text_format(text, PATH_MAX, "%s", inode->label);
-  if (inode->has_aliases) bail("the run asks which of a file's names it opened");
+  if (inode->has_aliases) bail(WHY_FILE, "the run asks which of a file's names it opened");
   size_t length = path_spell(text, inode->name);
   if (path_is_current(inode)) return length;
   return length + text_format(text + length, PATH_MAX - length, " (deleted)");
