@@ -25,7 +25,7 @@ ENGINE_SETTINGS = {
 
 def environment(**settings):
     """The caller's environment without its fuzzing settings, with our commands first on PATH."""
-    ours = ("AFL_", "REZZAN_", "ASAN_")
+    ours = ("AFL_", "REZZAN_", "ASAN_", "LSAN_")
     clean = {name: value for name, value in os.environ.items() if not name.startswith(ours)}
     return clean | ENGINE_SETTINGS | {"PATH": f"{BIN}:{os.environ['PATH']}"} | settings
 

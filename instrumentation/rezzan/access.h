@@ -11,7 +11,7 @@
 
 enum access_type { ACCESS_READ, ACCESS_WRITE };
 
-// Reports and aborts if the range holds a forbidden byte, or if `bytes` is negative as a signed
+// Reports if the range holds a forbidden byte, or if `bytes` is negative as a signed
 // number. Reads the range, so it faults where the access itself would.
 void access_check(const void *address, size_t bytes, enum access_type type);
 
@@ -24,12 +24,13 @@ size_t access_room(const void *address, size_t limit);
 bool access_is_readable(const void *address, size_t bytes);
 
 // Reports an access of `bytes` at `address`, of which only the first `room` were allowed. The
-// access may have happened already, and wiped out the tokens.
-_Noreturn void report_access(const void *address, size_t bytes, size_t room, enum access_type type);
+// access may have happened already, and wiped out the tokens. Like every report of a call, this
+// returns if the error is suppressed, and with halt_on_error=0.
+void report_access(const void *address, size_t bytes, size_t room, enum access_type type);
 
 // Reports FUNCTION-param-overlap.
-_Noreturn void report_overlap(const char *function, const void *to, size_t to_bytes,
-                              const void *from, size_t from_bytes);
+void report_overlap(const char *function, const void *to, size_t to_bytes, const void *from,
+                    size_t from_bytes);
 
 static inline void access_check_overlap(const char *function, const void *to, size_t to_bytes,
                                         const void *from, size_t from_bytes) {

@@ -5,6 +5,8 @@
 // destroy contents that ASan keeps. Nor does it look for leaks. Such calls are accepted and have no
 // effect, and queries answer accordingly.
 
+#include <string.h>
+
 #include "rezzan/access.h"
 #include "rezzan/entry.h"
 #include "rezzan/intercept/cmplog.h"
@@ -77,3 +79,11 @@ DEFINE(void __sanitizer_print_stack_trace(void)) {
   printer_trace(&trace);
   symbolizer_stop();
 }
+
+void __rezzan_unchecked_copy(void *to, const void *from, size_t bytes) {
+  REAL(memmove)(to, from, bytes);
+}
+
+void __rezzan_reveal(const void *address, size_t bytes) { (void)address, (void)bytes; }
+
+void __rezzan_between_inputs(void) {}

@@ -12,6 +12,14 @@ EXPORT void *__rezzan_memcpy(void *to, const void *from, size_t bytes);
 EXPORT void *__rezzan_memmove(void *to, const void *from, size_t bytes);
 EXPORT void *__rezzan_memset(void *to, int value, size_t bytes);
 
+// For functions without checks, which may use memory that the program has poisoned: a memmove that
+// sees the bytes under the poison, and a way to take the poison off.
+EXPORT void __rezzan_unchecked_copy(void *to, const void *from, size_t bytes);
+EXPORT void __rezzan_reveal(const void *address, size_t bytes);
+
+// Before a harness's loop takes an input, and before a deferred fork server starts.
+EXPORT void __rezzan_between_inputs(void);
+
 // Writes tokens over a variable whose scope has ended, and takes them away if they are there.
 EXPORT void __rezzan_end_scope(void *variable, size_t bytes);
 EXPORT void __rezzan_clear_scope(void *variable, size_t bytes);

@@ -9,6 +9,9 @@
 
 #define EXPORT __attribute__((visibility("default")))
 
+// Declares what a program may define or link. Its address is NULL otherwise.
+#define OPTIONAL __attribute__((weak, visibility("default")))
+
 // INTERPOSE size_t strlen(const char *text) { ... REAL(strlen)(text) ... }
 #define INTERPOSE __attribute__((weak, visibility("default")))
 

@@ -1,0 +1,3 @@
+#include "rezzan/output.h"
+
+void output_before_closing(int descriptor) { (void)descriptor; }
