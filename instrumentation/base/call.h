@@ -2,6 +2,9 @@
 #pragma once
 
 #include <limits.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
 
 struct call {
   long number;
@@ -15,3 +18,26 @@ struct call {
 // Only before the snapshot: the call depends on the input or cannot be shared by all runs. Nothing
 // has changed; the gate takes the snapshot and makes the call again.
 #define CALL_NEEDS_INPUT (LONG_MIN + 1)
+// The call cannot go on yet. Its thread is parked, and the whole call is repeated when something
+// may have changed. The handler has filled in the thread's `struct call_wait`.
+#define CALL_BLOCKED (LONG_MIN + 8)
+
+// As in the kernel, the error of a call that a signal has interrupted and that SA_RESTART restarts.
+#define ERESTARTSYS 512
+
+#define WAIT_FOREVER INT64_MAX
+
+// What a blocked call keeps from one try to the next. It is all zero during the first try.
+struct call_wait {
+  // Set by the host.
+  bool is_repeat;
+  bool is_interrupted;  // A signal's handler is due, so this try must not block.
+  // Set by the handler. Times are in nanoseconds, or WAIT_FOREVER.
+  bool has_mask;
+  uint64_t mask;        // The thread's signal mask while it waits.
+  int64_t time_left;    // Of the call's timeout. The host counts it down.
+  int64_t retry_after;  // Until time alone could change the answer, as for a timerfd.
+  size_t done;          // Bytes already transferred.
+  void *held;           // The open file that is waited for, which outlives its descriptor.
+  int held_fd;
+};

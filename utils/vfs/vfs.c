@@ -8,6 +8,7 @@
 #include "files/file.h"
 #include "files/mapping.h"
 #include "files/real.h"
+#include "files/wait.h"
 #include "net/probe.h"
 #include "tree/access.h"
 #include "tree/profile.h"
@@ -20,7 +21,42 @@ bool vfs_handles(long syscall_number) {
   return (unsigned long)syscall_number < COUNT_OF(handlers) && handlers[syscall_number];
 }
 
-long vfs_call(const struct call *call) { return outcome_of(handlers[call->number], call); }
+static bool host_can_wait;
+
+void vfs_set_wait(struct call_wait *wait) {
+  thread_wait = wait;
+  host_can_wait = true;
+}
+
+static long end_wait(const struct call *call) {
+  (void)call;
+  wait_end();
+  return 0;
+}
+
+void vfs_end_wait(void) { outcome_of(end_wait, NULL); }
+
+static long sleep_alone(const struct call *call) {
+  (void)call;
+  if (!is_past_checkpoint) return CALL_NEEDS_INPUT;
+  struct call_wait *wait = thread_wait;
+  int64_t delay = ns_min(wait->time_left, wait->retry_after);
+  wait->is_repeat = true;
+  wait->is_interrupted =
+      real_wait(NULL, 0, delay == WAIT_FOREVER ? -1 : delay, wait->has_mask ? &wait->mask : NULL);
+  if (!wait->is_interrupted) wait->time_left = ns_until(wait->time_left, delay);
+  return 0;
+}
+
+long vfs_call(const struct call *call) {
+  long result = outcome_of(handlers[call->number], call);
+  if (result != CALL_BLOCKED || host_can_wait) return result;
+  while (result == CALL_BLOCKED && !(result = outcome_of(sleep_alone, call)))
+    result = outcome_of(handlers[call->number], call);
+  vfs_end_wait();
+  *thread_wait = (struct call_wait){0};
+  return result == -ERESTARTSYS ? -EINTR : result;
+}
 
 long vfs_descriptor_to_map(int fd, int protection, int flags) {
   return outcome_of(mapping_descriptor, &(struct call){.arg = {fd, protection, flags}});

@@ -46,6 +46,12 @@ void vfs_rewind(void);
 bool vfs_handles(long syscall_number);
 long vfs_call(const struct call *call);
 
+// Names the record of the thread whose calls follow. Those that cannot go on yield CALL_BLOCKED.
+void vfs_set_wait(struct call_wait *wait);
+
+// The thread's blocked call is over, or its thread has ended.
+void vfs_end_wait(void);
+
 // For mmap of a descriptor. Returns a real descriptor, still the VFS's, that the kernel can map
 // with the same arguments to the same effect; or a negated errno or a verdict.
 long vfs_descriptor_to_map(int fd, int protection, int flags);

@@ -339,9 +339,9 @@ static void the_outside_world_bails(void) {
   CHECK(bailed(VIRTUAL(connect, local, &name, sizeof name), "another process"));
   CHECK(bailed(VIRTUAL(connect, tcp, &port, sizeof port), "another process"));
   CHECK(bailed(VIRTUAL(bind, tcp, &port, sizeof port), "refuses"));
-  CHECK(VIRTUAL(pipe, ends) == 0 && bailed(VIRTUAL(read, ends[0], buffer, 1), "block"));
+  CHECK(VIRTUAL(pipe, ends) == 0 && bailed(VIRTUAL(read, ends[0], buffer, 1), "waits"));
   CHECK(bailed(VIRTUAL(poll, (&(struct pollfd){ends[0], POLLIN, 0}), 1, -1), "waits"));
-  CHECK(bailed(VIRTUAL(write, ends[1], buffer, sizeof buffer), "block"));
+  CHECK(bailed(VIRTUAL(write, ends[1], buffer, sizeof buffer), "waits"));
 }
 
 static void a_timeout_passes_in_real_time(void) {

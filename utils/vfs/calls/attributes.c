@@ -92,7 +92,7 @@ long sys_fchownat(const struct call *c) {
 
 static void check_time(struct timespec time) {
   if (time.tv_nsec == UTIME_NOW || time.tv_nsec == UTIME_OMIT) return;
-  if ((uint64_t)time.tv_nsec >= NANOSECONDS_PER_SECOND) fail(EINVAL);
+  if ((uint64_t)time.tv_nsec >= NS_PER_SECOND) fail(EINVAL);
   if (time.tv_sec <= INT32_MIN || time.tv_sec > UINT32_MAX)
     bail(WHY_FILE, "file systems differ on times so far away");
 }

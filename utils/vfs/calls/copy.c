@@ -6,6 +6,7 @@
 #include "files/pipe.h"
 #include "files/real.h"
 #include "files/regular.h"
+#include "files/wait.h"
 
 // One side of a copy: a file, and the target's pointer to a position or 0.
 struct copy_end {
@@ -141,7 +142,7 @@ static long copy_from_pipe(const struct copy_end *from, const struct copy_end *t
     bail(WHY_CALL, "the run splices from a pipe that epoll watches");
   if (bytes) return copy(from, to, bytes);
   if (!pipe_has_writers(from->file)) return 0;
-  return may_block ? file_would_block(from->file, "splicing from a pipe") : -EAGAIN;
+  return may_block ? file_would_block(from->file) : -EAGAIN;
 }
 
 long sys_splice(const struct call *c) {

@@ -2,12 +2,15 @@
 
 #include <signal.h>
 #include <sys/eventfd.h>
+#include <sys/timerfd.h>
 
+#include "base/countdown.h"
 #include "calls/calls.h"
 #include "files/epoll.h"
 #include "files/event.h"
 #include "files/pipe.h"
 #include "files/real.h"
+#include "files/timer.h"
 #include "tree/mount.h"
 
 enum { COMMON_FLAGS = O_CLOEXEC | O_NONBLOCK };
@@ -57,17 +60,43 @@ static int notifier_at(long fd) {
   return file->real_fd;
 }
 
+static struct inode *event_inode_at(long fd, const struct file_kind *kind) {
+  const struct file *file = file_at(fd);
+  struct inode *inode = file_inode(file);
+  if (file->kind != kind) fail(EINVAL);
+  return inode;
+}
+
 long sys_timerfd_create(const struct call *c) {
-  struct call real = {SYS_timerfd_create, {c->arg[0], c->arg[1] | COMMON_FLAGS}};
-  return make_notifier("anon_inode:[timerfd]", c->arg[1], &real);
+  int clock = c->arg[0], flags = c->arg[1];
+  if (flags & ~COMMON_FLAGS) return -EINVAL;
+  if (clock == CLOCK_REALTIME_ALARM || clock == CLOCK_BOOTTIME_ALARM)
+    bail(WHY_CALL, "a timerfd would wake the machine");
+  if (clock != CLOCK_REALTIME && clock != CLOCK_MONOTONIC && clock != CLOCK_BOOTTIME)
+    return -EINVAL;
+  int fd = descriptor_next_free(0);
+  struct file *file = event_new_file(&timer_kind, "anon_inode:[timerfd]", flags);
+  timer_initialize(file->inode, clock);
+  return descriptor_install(fd, file, flags & O_CLOEXEC);
 }
 
 long sys_timerfd_settime(const struct call *c) {
-  return kernel(SYS_timerfd_settime, notifier_at(c->arg[0]), c->arg[1], c->arg[2], c->arg[3]);
+  int flags = c->arg[1];
+  struct itimerspec setting;
+  user_read(&setting, c->arg[2], sizeof setting);
+  if (flags & ~(TFD_TIMER_ABSTIME | TFD_TIMER_CANCEL_ON_SET)) return -EINVAL;
+  if (!countdown_setting_is_valid(&setting)) return -EINVAL;
+  struct inode *inode = event_inode_at(c->arg[0], &timer_kind);
+  struct itimerspec before = c->arg[3] ? timer_setting(inode) : (struct itimerspec){0};
+  timer_set(inode, &setting, flags & TFD_TIMER_ABSTIME);
+  if (c->arg[3]) user_write(c->arg[3], &before, sizeof before);
+  return 0;
 }
 
 long sys_timerfd_gettime(const struct call *c) {
-  return kernel(SYS_timerfd_gettime, notifier_at(c->arg[0]), c->arg[1]);
+  struct itimerspec setting = timer_setting(event_inode_at(c->arg[0], &timer_kind));
+  user_write(c->arg[1], &setting, sizeof setting);
+  return 0;
 }
 
 long sys_signalfd4(const struct call *c) {

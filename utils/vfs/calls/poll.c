@@ -12,60 +12,46 @@
 
 enum { ALWAYS_READY = POLLIN | POLLOUT | POLLRDNORM | POLLWRNORM };
 
-static unsigned events_of(int fd, unsigned wanted, struct wait *wait) {
+static unsigned events_of(int fd, unsigned wanted) {
   struct file *file = descriptor_find(fd);
   if (!file || file->flags & O_PATH) return POLLNVAL;
-  if (wanted & POLLIN) wait_include(wait, file);
   return (file->kind->poll ? file->kind->poll(file) : ALWAYS_READY) & wanted;
 }
 
-struct poll_request {
-  struct pollfd *items;
-  size_t count;
-};
-
-static long scan_poll(void *context, struct wait *wait) {
-  const struct poll_request *request = context;
-  long ready = 0;
-  for (struct pollfd *item = request->items; item < request->items + request->count; item++) {
-    unsigned wanted = (unsigned short)item->events | POLLERR | POLLHUP;
-    item->revents = (short)(item->fd < 0 ? 0 : events_of(item->fd, wanted, wait));
-    ready += item->revents != 0;
-  }
-  return ready;
-}
-
-static long poll_array(long array, unsigned count, struct wait *wait) {
+static long poll_array(long array, unsigned count, const struct wait *wait) {
   if (count > descriptors.limit) return -EINVAL;
   size_t bytes = count * sizeof(struct pollfd);
-  struct poll_request request = {run_allocate(bytes), count};
-  user_read(request.items, array, bytes);
-  long result = wait_until(wait, scan_poll, &request);
-  user_write(array, request.items, bytes);
-  run_free(request.items, bytes);
+  struct pollfd *items = run_allocate(bytes);
+  user_read(items, array, bytes);
+  long ready = 0;
+  for (struct pollfd *item = items; item < items + count; item++) {
+    unsigned wanted = (unsigned short)item->events | POLLERR | POLLHUP;
+    item->revents = (short)(item->fd < 0 ? 0 : events_of(item->fd, wanted));
+    ready += item->revents != 0;
+  }
+  long result = wait_finish(wait, ready);
+  if (result != CALL_BLOCKED) user_write(array, items, bytes);
+  run_free(items, bytes);
   return result;
 }
 
-// The kernel ignores a timeout that it cannot write back.
-static void report_time_left(long timeout, const struct wait *wait, long fraction_unit) {
-  if (!timeout) return;
-  struct timespec left = clock_timespec(wait->nanoseconds);
-  left.tv_nsec /= fraction_unit;
+// Returns `result`. The kernel ignores a timeout that it cannot write back.
+static long report_time_left(long result, long timeout, const struct wait *wait, long unit) {
+  if (!timeout || result == CALL_BLOCKED || wait->time_left == WAIT_FOREVER) return result;
+  struct timespec left = ns_to_timespec(wait->time_left);
+  left.tv_nsec /= unit;
   host_copy((void *)timeout, &left, sizeof left);
+  return result;
 }
 
 long sys_poll(const struct call *c) {
-  struct wait wait;
-  wait_start(&wait, wait_milliseconds(c->arg[2]), 0, 0);
+  struct wait wait = wait_start(wait_milliseconds(c->arg[2]), 0, 0);
   return poll_array(c->arg[0], c->arg[1], &wait);
 }
 
 long sys_ppoll(const struct call *c) {
-  struct wait wait;
-  wait_start(&wait, wait_read_timeout(c->arg[2]), c->arg[3], c->arg[4]);
-  long result = poll_array(c->arg[0], c->arg[1], &wait);
-  report_time_left(c->arg[2], &wait, 1);
-  return result;
+  struct wait wait = wait_start(wait_read_timeout(c->arg[2]), c->arg[3], c->arg[4]);
+  return report_time_left(poll_array(c->arg[0], c->arg[1], &wait), c->arg[2], &wait, 1);
 }
 
 enum { SETS = 3 };
@@ -81,8 +67,7 @@ struct select_request {
   uint64_t *asked, *ready;  // SETS sets of `words` each.
 };
 
-static long scan_select(void *context, struct wait *wait) {
-  const struct select_request *request = context;
+static long scan_select(const struct select_request *request) {
   long ready = 0;
   for (size_t i = 0; i < SETS * request->words; i++) {
     request->ready[i] = 0;
@@ -94,7 +79,7 @@ static long scan_select(void *context, struct wait *wait) {
         bail(WHY_CALL, "select names a high closed descriptor");
       if (file_or_path_at((long)fd)->flags & O_PATH)
         bail(WHY_CALL, "kernels differ on select with O_PATH");
-      if (!events_of((int)fd, set_events[i / request->words], wait)) continue;
+      if (!events_of((int)fd, set_events[i / request->words])) continue;
       request->ready[i] |= bits & -bits;
       ready++;
     }
@@ -102,7 +87,7 @@ static long scan_select(void *context, struct wait *wait) {
   return ready;
 }
 
-static long select_sets(const struct call *c, struct wait *wait) {
+static long select_sets(const struct call *c, const struct wait *wait) {
   if ((int)c->arg[0] < 0) return -EINVAL;
   struct select_request request = {.count = min_size((int)c->arg[0], descriptors.capacity)};
   request.words = round_up(request.count, 64) / 64;
@@ -111,7 +96,7 @@ static long select_sets(const struct call *c, struct wait *wait) {
   request.ready = request.asked + SETS * request.words;
   for (size_t set = 0; set < SETS; set++)
     if (c->arg[1 + set]) user_read(request.asked + set * request.words, c->arg[1 + set], set_bytes);
-  long result = wait_until(wait, scan_select, &request);
+  long result = wait_finish(wait, scan_select(&request));
   for (size_t set = 0; result >= 0 && set < SETS; set++)
     if (c->arg[1 + set])
       user_write(c->arg[1 + set], request.ready + set * request.words, set_bytes);
@@ -127,39 +112,27 @@ long sys_select(const struct call *c) {
     struct timespec exact = {time.tv_sec + time.tv_usec / 1000000, time.tv_usec % 1000000 * 1000};
     nanoseconds = wait_read_timeout((long)&exact);
   }
-  struct wait wait;
-  wait_start(&wait, nanoseconds, 0, 0);
-  long result = select_sets(c, &wait);
-  report_time_left(c->arg[4], &wait, 1000);
-  return result;
+  struct wait wait = wait_start(nanoseconds, 0, 0);
+  return report_time_left(select_sets(c, &wait), c->arg[4], &wait, NS_PER_US);
 }
 
 long sys_pselect6(const struct call *c) {
   long mask[2] = {0};  // Its address and its size.
   if (c->arg[5]) user_read(mask, c->arg[5], sizeof mask);
-  struct wait wait;
-  wait_start(&wait, wait_read_timeout(c->arg[4]), mask[0], mask[1]);
-  long result = select_sets(c, &wait);
-  report_time_left(c->arg[4], &wait, 1);
-  return result;
-}
-
-static long scan_epoll(void *context, struct wait *wait) {
-  const struct call *c = context;
-  return epoll_collect(file_at(c->arg[0]), c->arg[1], c->arg[2], wait);
+  struct wait wait = wait_start(wait_read_timeout(c->arg[4]), mask[0], mask[1]);
+  return report_time_left(select_sets(c, &wait), c->arg[4], &wait, 1);
 }
 
 static long wait_for_epoll(const struct call *c, int64_t nanoseconds, long mask) {
-  struct wait wait;
-  wait_start(&wait, nanoseconds, mask, c->arg[5]);
+  struct wait wait = wait_start(nanoseconds, mask, c->arg[5]);
   // Unlike poll and select, it lets no signal in unless it sleeps.
   if (!nanoseconds) wait.has_mask = false;
-  const struct file *file = file_at(c->arg[0]);
-  file_inode(file);
+  wait.instance = file_at(c->arg[0]);
+  file_inode(wait.instance);
   int capacity = c->arg[2];
   if (capacity <= 0 || capacity > INT32_MAX / (int)sizeof(struct epoll_event)) return -EINVAL;
-  if (file->kind != &epoll_kind) return -EINVAL;
-  return wait_until(&wait, scan_epoll, (void *)c);
+  if (wait.instance->kind != &epoll_kind) return -EINVAL;
+  return wait_finish(&wait, epoll_collect(wait.instance, c->arg[1], capacity));
 }
 
 long sys_epoll_wait(const struct call *c) {

@@ -37,12 +37,12 @@ void clock_start(void) {
   }
 }
 
-struct timespec clock_read(clockid_t clock) {
+int64_t clock_read(clockid_t clock) {
   struct timespec time = {0};
   // For the precise clocks the vDSO may make the system call itself, which would enter the gate.
   if (vdso_clock && clock == CLOCK_REALTIME_COARSE)
     vdso_clock(clock, &time);
   else
     kernel(SYS_clock_gettime, clock, &time);
-  return time;
+  return timespec_to_ns(time);
 }

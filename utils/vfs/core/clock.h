@@ -4,22 +4,23 @@
 #include <stdint.h>
 #include <time.h>
 
-#define NANOSECONDS_PER_SECOND 1000000000L
+#include "base/nanoseconds.h"
 
 // Not before the checkpoint: until then the host watches the vDSO for the target's own use of it.
 void clock_start(void);
-struct timespec clock_read(clockid_t clock);
+
+// A new reading of the run's clock.
+int64_t clock_read(clockid_t clock);
+
+// The run's clock without the real time that has passed since its last reading.
+static inline int64_t clock_last_read(clockid_t clock) { return clock_read(clock); }
 
 // The clock that the kernel stamps files with.
-static inline struct timespec clock_for_files(void) { return clock_read(CLOCK_REALTIME_COARSE); }
-
-// Saturates after some centuries.
-static inline int64_t clock_nanoseconds(struct timespec time) {
-  if (time.tv_sec >= INT64_MAX / NANOSECONDS_PER_SECOND) return INT64_MAX;
-  return time.tv_sec * NANOSECONDS_PER_SECOND + time.tv_nsec;
+static inline struct timespec clock_for_files(void) {
+  return ns_to_timespec(clock_read(CLOCK_REALTIME_COARSE));
 }
 
-static inline struct timespec clock_timespec(int64_t nanoseconds) {
-  return (struct timespec){nanoseconds / NANOSECONDS_PER_SECOND,
-                           nanoseconds % NANOSECONDS_PER_SECOND};
-}
+// The clock of the files on the disk.
+static inline struct timespec clock_real(void) { return clock_for_files(); }
+
+static inline int64_t clock_nanoseconds(struct timespec time) { return timespec_to_ns(time); }

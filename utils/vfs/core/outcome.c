@@ -8,6 +8,7 @@
 
 bool is_past_checkpoint;
 bool has_reached_kernel;
+const struct call *current_call;
 
 static void *way_out[5];
 static volatile long early_result;
@@ -18,6 +19,7 @@ static char reason[CONTROL_REASON_BYTES];
 __attribute__((noinline, disable_tail_calls)) long outcome_of(call_handler *handler,
                                                               const struct call *call) {
   has_reached_kernel = false;
+  current_call = call;
   if (__builtin_setjmp(way_out)) return early_result;
   return handler(call);
 }
@@ -25,19 +27,21 @@ __attribute__((noinline, disable_tail_calls)) long outcome_of(call_handler *hand
 long outcome_of_nested(call_handler *handler, const struct call *call) {
   void *outer[COUNT_OF(way_out)];
   bytes_copy(outer, way_out, sizeof outer);
+  const struct call *outer_call = current_call;
   long result = outcome_of(handler, call);
+  current_call = outer_call;
   bytes_copy(way_out, outer, sizeof outer);
   return result;
 }
 
-__attribute__((noinline)) static noreturn void leave(long result) {
+__attribute__((noinline)) void leave_with(long result) {
   early_result = result;
   __builtin_longjmp(way_out, 1);
 }
 
-void fail(int error) { leave(-error); }
+void fail(int error) { leave_with(-error); }
 
-void leave_for_run(void) { leave(CALL_NEEDS_INPUT); }
+void leave_for_run(void) { leave_with(CALL_NEEDS_INPUT); }
 
 void bail(enum reason_code code, const char *format, ...) {
   reason_code = code;
@@ -45,7 +49,7 @@ void bail(enum reason_code code, const char *format, ...) {
   va_start(arguments, format);
   text_vformat(reason, sizeof reason, format, arguments);
   va_end(arguments);
-  leave(CALL_BAIL);
+  leave_with(CALL_BAIL);
 }
 
 enum reason_code vfs_bail_code(void) { return reason_code; }

@@ -18,12 +18,15 @@ typedef long call_handler(const struct call *call);
 
 extern bool is_past_checkpoint;
 extern bool has_reached_kernel;
+extern const struct call *current_call;
 
 // Returns what `handler` returns, or what it left with.
 long outcome_of(call_handler *handler, const struct call *call);
 
 // The same from within a handler, which goes on whatever the outcome.
 long outcome_of_nested(call_handler *handler, const struct call *call);
+
+noreturn void leave_with(long result);
 
 // The call returns -error.
 noreturn void fail(int error);

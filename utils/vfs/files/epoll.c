@@ -1,6 +1,7 @@
 #include "files/epoll.h"
 
 #include "files/real.h"
+#include "files/timer.h"
 
 #define ALWAYS_WATCHED (EPOLLERR | EPOLLHUP)
 #define BEHAVIOUR_BITS (EPOLLET | EPOLLONESHOT | EPOLLWAKEUP | EPOLLEXCLUSIVE)
@@ -125,18 +126,22 @@ long epoll_control(struct file *instance, int operation, int fd, struct file *ta
   return 0;
 }
 
-// The kernel does not tell us when a timer expires or a signal arrives.
-static void ask_notifiers(struct epoll *epoll, struct wait *wait) {
+// Time passes and signals arrive with no call of the VFS. These files wake their watchers when they
+// are asked and find that it has happened.
+// NOLINTNEXTLINE(misc-no-recursion): instances nest one level deep.
+static void ask_notifiers(struct epoll *epoll) {
   for (struct watch *watch = epoll->watches; watch; watch = watch->next_of_instance) {
-    if (watch->file->kind != &notifier_kind || !(watch->event.events & EPOLLIN)) continue;
-    enqueue_if_ready(watch);
-    if (wait) wait_include(wait, watch->file);
+    const struct file_kind *kind = watch->file->kind;
+    if (!(watch->event.events & EPOLLIN)) continue;
+    if (kind == &timer_kind) kind->poll(watch->file);
+    if (kind == &notifier_kind) enqueue_if_ready(watch);
+    if (kind == &epoll_kind) ask_notifiers(watch->file->inode->epoll);
   }
 }
 
-long epoll_collect(struct file *instance, long events, int capacity, struct wait *wait) {
+long epoll_collect(struct file *instance, long events, int capacity) {
   struct epoll *epoll = instance->inode->epoll;
-  ask_notifiers(epoll, wait);
+  ask_notifiers(epoll);
   size_t candidates = 0;
   for (const struct watch *watch = epoll->woken; watch; watch = watch->next_woken) candidates++;
   long count = 0;
@@ -158,7 +163,7 @@ long epoll_collect(struct file *instance, long events, int capacity, struct wait
 
 static unsigned epoll_poll(struct file *file) {
   struct epoll *epoll = file->inode->epoll;
-  ask_notifiers(epoll, NULL);
+  ask_notifiers(epoll);
   while (epoll->woken && !ready_events(epoll->woken)) dequeue(epoll->woken);
   return epoll->woken ? EPOLLIN | EPOLLRDNORM : 0;
 }

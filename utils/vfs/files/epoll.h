@@ -5,7 +5,6 @@
 #include <sys/epoll.h>
 
 #include "files/file.h"
-#include "files/wait.h"
 
 #define EPOLL_WAKE_ALL (~0U)
 
@@ -18,7 +17,7 @@ long epoll_control(struct file *instance, int operation, int fd, struct file *ta
                    struct epoll_event event);
 
 // Writes up to `capacity` events to the target's array, and returns their number.
-long epoll_collect(struct file *instance, long events, int capacity, struct wait *wait);
+long epoll_collect(struct file *instance, long events, int capacity);
 
 // Something happened to the inode that may have brought `events` about. With EPOLLIN it concerns
 // readers, otherwise writers; EPOLL_WAKE_ALL concerns both.

@@ -3,6 +3,7 @@
 #include <poll.h>
 
 #include "files/epoll.h"
+#include "files/wait.h"
 #include "tree/mount.h"
 
 #define LARGEST_COUNT (UINT64_MAX - 1)
@@ -17,7 +18,7 @@ static long event_read(struct file *file, struct io *io) {
   struct inode *inode = file->inode;
   uint64_t taken = inode->event.is_semaphore ? 1 : inode->event.count;
   if (io->left < sizeof taken) return -EINVAL;
-  if (!inode->event.count) return file_would_block(file, "reading an eventfd");
+  if (!inode->event.count) return file_would_block(file);
   inode->event.count -= taken;
   epoll_wake(inode, POLLOUT);
   return io_put(io, &taken, sizeof taken) == sizeof taken ? (long)sizeof taken : -EFAULT;
@@ -31,8 +32,7 @@ static long event_write(struct file *file, struct io *io) {
   if (io->left < sizeof added) return -EINVAL;
   if (io_get(io, &added, sizeof added) < sizeof added) return -EFAULT;
   if (added > LARGEST_COUNT) return -EINVAL;
-  if (added > LARGEST_COUNT - inode->event.count)
-    return file_would_block(file, "writing to a full eventfd");
+  if (added > LARGEST_COUNT - inode->event.count) return file_would_block(file);
   inode->event.count += added;
   epoll_wake(inode, POLLIN);
   return sizeof added;

@@ -39,11 +39,6 @@ void file_release(struct file *file) {
   run_free(file, sizeof *file);
 }
 
-long file_would_block(const struct file *file, const char *action) {
-  if (!(file->flags & O_NONBLOCK)) bail(WHY_OUTSIDE, "%s would block", action);
-  return -EAGAIN;
-}
-
 static void grow_table(size_t fd) {
   if (fd >= QUOTA_DESCRIPTORS)
     bail(WHY_QUOTA, "the run exceeds the quota of %d descriptors", QUOTA_DESCRIPTORS);

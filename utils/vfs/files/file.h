@@ -57,9 +57,6 @@ static inline struct inode *file_inode(const struct file *file) {
   return file->inode;
 }
 
-// For a call that finds nothing to do yet: EAGAIN, or a bail if it would wait.
-long file_would_block(const struct file *file, const char *action);
-
 struct descriptor {
   struct file *file;
   bool closes_on_exec;
@@ -77,9 +74,13 @@ static inline struct file *descriptor_find(long fd) {
   return (unsigned)fd < descriptors.capacity ? descriptors.slots[(unsigned)fd].file : NULL;
 }
 
+// Of the thread whose call is being answered.
+extern struct call_wait *thread_wait;
+
 // Fails with EBADF unless `fd` is open.
 static inline struct file *file_or_path_at(long fd) {
-  struct file *file = descriptor_find(fd);
+  bool is_held = thread_wait->held && thread_wait->held_fd == (int)fd;
+  struct file *file = is_held ? thread_wait->held : descriptor_find(fd);
   if (!file) fail(EBADF);
   if (file->inode == &input_inode) require_run();
   return file;

@@ -1,5 +1,7 @@
 #include "files/lock.h"
 
+#include "files/wait.h"
+
 #include <sys/file.h>
 #include <unistd.h>
 
@@ -83,8 +85,7 @@ long lock_whole_file(struct file *file, int operation) {
   carve(inode, &wanted);
   if (type == LOCK_UN) return 0;
   if (find_conflict(inode, &wanted)) {
-    if (!(operation & LOCK_NB)) bail(WHY_OUTSIDE, "flock would block");
-    return -EWOULDBLOCK;
+    return operation & LOCK_NB ? -EWOULDBLOCK : wait_on(file, WAIT_FOREVER);
   }
   insert(&inode->locks, &wanted);
   return 0;
@@ -141,9 +142,7 @@ long lock_range(struct file *file, int command, long description) {
   } else if (request.l_type == F_UNLCK) {
     carve(file->inode, &wanted);
   } else if (find_conflict(file->inode, &wanted)) {
-    if (command == F_SETLKW || command == F_OFD_SETLKW)
-      bail(WHY_OUTSIDE, "a record lock would block");
-    return -EAGAIN;
+    return command == F_SETLKW || command == F_OFD_SETLKW ? wait_on(file, WAIT_FOREVER) : -EAGAIN;
   } else {
     grant(file->inode, &wanted);
   }

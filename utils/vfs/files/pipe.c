@@ -6,6 +6,7 @@
 #include "base/bytes.h"
 #include "files/epoll.h"
 #include "files/queue.h"
+#include "files/wait.h"
 #include "tree/disk.h"
 
 enum { USUAL_SLOTS = 16, LARGEST_PIPE_BYTES = 1 << 20 };
@@ -14,7 +15,7 @@ struct pipe {
   struct queue queue;  // A packet for each slot in use.
   size_t slots;
   unsigned readers, writers;
-  off_t writers_ever;
+  off_t readers_ever, writers_ever;
 };
 
 struct file *pipe_open_end(struct inode *inode, int flags) {
@@ -26,18 +27,31 @@ struct file *pipe_open_end(struct inode *inode, int flags) {
   struct file *file = file_new(&pipe_kind, inode, flags);
   pipe->readers += file->can_read;
   pipe->writers += file->can_write;
+  pipe->readers_ever += file->can_read;
   pipe->writers_ever += file->can_write;
   return file;
 }
 
+// An end that waits for its partner already counts as open. It goes on once a partner has come,
+// even one that has gone again.
+static struct file *await_partner(struct file *waiting) {
+  const struct pipe *pipe = waiting->inode->pipe;
+  size_t partners_ever = waiting->can_read ? pipe->writers_ever : pipe->readers_ever;
+  if (wait_is_repeat() && partners_ever != thread_wait->done)
+    return pipe_open_end(waiting->inode, waiting->flags);
+  thread_wait->done = partners_ever;
+  leave_with(wait_on(waiting, WAIT_FOREVER));
+}
+
 struct file *pipe_open_by_name(struct inode *inode, int flags) {
+  if (thread_wait->held) return await_partner(thread_wait->held);
   if (inode->disk) bail(WHY_OUTSIDE, "the run opens the FIFO %s", inode->disk->path);
   int mode = flags & O_ACCMODE;
   if (mode == O_ACCMODE) fail(EINVAL);
   const struct pipe *pipe = inode->pipe;
   bool is_alone = !inode->label && mode != O_RDWR &&
                   !(pipe && (mode == O_RDONLY ? pipe->writers : pipe->readers));
-  if (is_alone && !(flags & O_NONBLOCK)) bail(WHY_OUTSIDE, "opening a FIFO would block");
+  if (is_alone && !(flags & O_NONBLOCK)) return await_partner(pipe_open_end(inode, flags));
   if (is_alone && mode == O_WRONLY) fail(ENXIO);
   struct file *file = pipe_open_end(inode, flags);
   // A pipe has no offset. This one hides POLLHUP until a writer has come and gone.
@@ -48,7 +62,7 @@ struct file *pipe_open_by_name(struct inode *inode, int flags) {
 static long pipe_read(struct file *file, struct io *io) {
   struct pipe *pipe = file->inode->pipe;
   if (!io->left) return 0;
-  if (!pipe->queue.count) return pipe->writers ? file_would_block(file, "reading a pipe") : 0;
+  if (!pipe->queue.count) return pipe->writers ? file_would_block(file) : 0;
   bool was_full = pipe->queue.count >= pipe->slots;
   size_t done = queue_copy_out(&pipe->queue, io, NULL);
   queue_discard(&pipe->queue, done);
@@ -71,8 +85,7 @@ static void require_reader(const struct pipe *pipe) {
 void pipe_require_slot(struct file *file, bool may_block) {
   const struct pipe *pipe = file->inode->pipe;
   require_reader(pipe);
-  if (pipe->queue.count >= pipe->slots)
-    fail(may_block ? (int)-file_would_block(file, "splicing to a full pipe") : EAGAIN);
+  if (pipe->queue.count >= pipe->slots) leave_with(may_block ? file_would_block(file) : -EAGAIN);
 }
 
 bool pipe_add_piece(struct file *file, const char *data, size_t bytes) {
@@ -85,26 +98,34 @@ bool pipe_add_piece(struct file *file, const char *data, size_t bytes) {
   return true;
 }
 
+static size_t merge_into_last_page(struct pipe *pipe, struct io *io) {
+  struct queue *queue = &pipe->queue;
+  size_t bytes = mergeable_bytes(pipe, io->left);
+  if (!bytes) return 0;
+  size_t got = io_get(io, queue->last->data + queue->last->end, bytes);
+  if (got < bytes) io_abandon(got);
+  queue->last->end += bytes;
+  queue->bytes += bytes;
+  return bytes;
+}
+
 static long pipe_write(struct file *file, struct io *io) {
   struct pipe *pipe = file->inode->pipe;
-  struct queue *queue = &pipe->queue;
   if (!io->left) return 0;
-  require_reader(pipe);
-  size_t done = mergeable_bytes(pipe, io->left);
-  if (done) {
-    size_t got = io_get(io, queue->last->data + queue->last->end, done);
-    if (got < done) io_abandon(got);
-    queue->last->end += done;
-    queue->bytes += done;
+  size_t earlier = wait_skip_done(io), done = earlier;
+  if (earlier && !pipe->readers) {
+    host_raise(SIGPIPE);
+    return (long)earlier;
   }
-  while (io->left && queue->count < pipe->slots) {
+  require_reader(pipe);
+  if (!wait_is_repeat()) done = merge_into_last_page(pipe, io);
+  while (io->left && pipe->queue.count < pipe->slots) {
     size_t step = min_size(io->left, PAGE_BYTES);
-    queue_append(queue, packet_fill(io, step, PAGE_BYTES, done));
+    queue_append(&pipe->queue, packet_fill(io, step, PAGE_BYTES, done));
     done += step;
   }
-  long refusal = io->left ? file_would_block(file, "writing to a full pipe") : 0;
-  epoll_wake(file->inode, POLLIN | POLLRDNORM);
-  return done ? (long)done : refusal;
+  if (done > earlier || !wait_is_repeat()) epoll_wake(file->inode, POLLIN | POLLRDNORM);
+  return io->left ? wait_keep_done(done, file_would_block(file)) : (long)done;
 }
 
 static unsigned pipe_poll(struct file *file) {

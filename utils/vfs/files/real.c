@@ -155,7 +155,7 @@ long real_wait(struct file *const *files, size_t count, int64_t nanoseconds, con
     will_end = will_end || is_running_timer(files[i]);
   }
   // An endless wait is still tried for an instant: `mask` may let in a signal that is pending.
-  struct timespec timeout = clock_timespec(nanoseconds < 0 ? 0 : nanoseconds);
+  struct timespec timeout = ns_to_timespec(nanoseconds < 0 ? 0 : nanoseconds);
   const struct timespec *limit = will_end && nanoseconds < 0 ? NULL : &timeout;
   if (kernel(SYS_ppoll, requests, count, limit, mask, sizeof *mask) != -EINTR) {
     if (!will_end) bail(WHY_OUTSIDE, "the run waits for an event from outside");

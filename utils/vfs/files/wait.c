@@ -1,51 +1,93 @@
 #include "files/wait.h"
 
-#include <signal.h>
-
+#include "base/bytes.h"
 #include "core/clock.h"
-#include "files/real.h"
 
-void wait_start(struct wait *wait, int64_t nanoseconds, long mask, size_t mask_bytes) {
-  require_run();
-  wait->nanoseconds = nanoseconds;
-  wait->has_mask = mask;
-  if (!mask) return;
-  if (mask_bytes != sizeof wait->mask) fail(EINVAL);
-  user_read(&wait->mask, mask, sizeof wait->mask);
+static struct call_wait unused_wait;
+struct call_wait *thread_wait = &unused_wait;
+
+static int64_t earliest_change;
+
+// Linux takes a reference when the call begins, so closing the descriptor does not end the wait.
+static void hold(struct file *file) {
+  if (thread_wait->held) return;
+  int fd = (int)current_call->arg[0];
+  file_retain(file);
+  thread_wait->held = file;
+  thread_wait->held_fd = descriptor_find(fd) == file ? fd : -1;
+}
+
+void wait_end(void) {
+  struct file *file = thread_wait->held;
+  thread_wait->held = NULL;
+  if (file) file_release(file);
+}
+
+static long block(struct file *file, int64_t time_left, int64_t retry_after) {
+  if (file) hold(file);
+  thread_wait->time_left = time_left;
+  thread_wait->retry_after = retry_after;
+  return CALL_BLOCKED;
+}
+
+static int64_t time_left_of(int64_t timeout) {
+  return wait_is_repeat() ? thread_wait->time_left : timeout;
+}
+
+long wait_on(struct file *file, int64_t timeout) {
+  if (thread_wait->is_interrupted) return timeout == WAIT_FOREVER ? -ERESTARTSYS : -EINTR;
+  int64_t time_left = time_left_of(timeout);
+  return time_left ? block(file, time_left, WAIT_FOREVER) : -EAGAIN;
+}
+
+long file_would_block_for(struct file *file, int64_t delay) {
+  long refusal = file_would_block(file);
+  if (refusal == CALL_BLOCKED) thread_wait->retry_after = delay;
+  return refusal;
+}
+
+size_t wait_skip_done(struct io *io) {
+  for (size_t left = thread_wait->done; left && io->left;) {
+    size_t step = min_size(io_span(io), left);
+    io_advance(io, step);
+    left -= step;
+  }
+  return thread_wait->done;
+}
+
+long wait_keep_done(size_t done, long refusal) {
+  if (refusal != CALL_BLOCKED) return done ? (long)done : refusal;
+  thread_wait->done = done;
+  return CALL_BLOCKED;
+}
+
+struct wait wait_start(int64_t timeout, long mask, size_t mask_bytes) {
+  struct wait wait = {.time_left = time_left_of(timeout), .has_mask = mask};
+  earliest_change = WAIT_FOREVER;
+  if (!mask) return wait;
+  if (mask_bytes != sizeof wait.mask) fail(EINVAL);
+  user_read(&wait.mask, mask, sizeof wait.mask);
+  return wait;
 }
 
 int64_t wait_read_timeout(long timeout) {
   if (!timeout) return WAIT_FOREVER;
   struct timespec time;
   user_read(&time, timeout, sizeof time);
-  if (time.tv_sec < 0 || (uint64_t)time.tv_nsec >= NANOSECONDS_PER_SECOND) fail(EINVAL);
-  return clock_nanoseconds(time);
+  if (!timespec_is_valid(time)) fail(EINVAL);
+  return timespec_to_ns(time);
 }
 
-void wait_include(struct wait *wait, struct file *file) {
-  if (file->kind != &notifier_kind) return;
-  for (size_t i = 0; i < wait->notifier_count; i++)
-    if (wait->notifiers[i] == file) return;
-  wait->notifiers[wait->notifier_count++] = file;
+void wait_expect(int64_t delay) {
+  if (delay < earliest_change) earliest_change = delay;
 }
 
-static long sleep_once(struct wait *wait) {
-  int64_t start = clock_nanoseconds(clock_read(CLOCK_MONOTONIC));
-  long result = real_wait(wait->notifiers, wait->notifier_count, wait->nanoseconds,
-                          wait->has_mask ? &wait->mask : NULL);
-  int64_t slept = clock_nanoseconds(clock_read(CLOCK_MONOTONIC)) - start;
-  if (wait->nanoseconds != WAIT_FOREVER)
-    wait->nanoseconds = slept < wait->nanoseconds ? wait->nanoseconds - slept : 0;
-  return result;
-}
-
-long wait_until(struct wait *wait, long (*scan)(void *context, struct wait *wait), void *context) {
-  // Even without a wait, a mask of its own lets pending signals in.
-  for (bool must_sleep = wait->has_mask;; must_sleep = false) {
-    wait->notifier_count = 0;
-    long result = scan(context, wait);
-    if (result || (!wait->nanoseconds && !must_sleep)) return result;
-    result = sleep_once(wait);
-    if (result) return result;
-  }
+long wait_finish(const struct wait *wait, long ready) {
+  if (ready) return ready;
+  if (thread_wait->is_interrupted) return -EINTR;
+  // Even with no time to wait, a mask of its own lets pending signals in.
+  if (!wait->time_left && (!wait->has_mask || wait_is_repeat())) return 0;
+  thread_wait->has_mask = wait->has_mask;
+  thread_wait->mask = wait->mask;
+  return block(wait->instance, wait->time_left, earliest_change);
 }

@@ -1,24 +1,42 @@
-// Waiting, for poll, select and epoll_wait.
+// Calls that cannot go on yet.
 //
-// Nothing in the process can happen while its one thread waits, so only the clock, a timerfd or a
-// signal can end a wait. One that none of these is sure to end bails.
+// The VFS never waits. A handler returns CALL_BLOCKED, and the host repeats the whole call after
+// any other call, at its deadline, or to interrupt it. So a handler changes nothing before it
+// blocks, except for progress that it records here. Times are in nanoseconds, or WAIT_FOREVER.
 #pragma once
 
-#include "core/quota.h"
 #include "files/file.h"
 
-#define WAIT_FOREVER (-1)
+static inline bool wait_is_repeat(void) { return thread_wait->is_repeat; }
 
+// Blocks on `file`, which stays open until the call ends. Returns CALL_BLOCKED; -EAGAIN once
+// `timeout` has passed since the first try; or the error for an interrupted call.
+long wait_on(struct file *file, int64_t timeout);
+
+// For a call that finds nothing to do yet.
+static inline long file_would_block(struct file *file) {
+  return file->flags & O_NONBLOCK ? -EAGAIN : wait_on(file, WAIT_FOREVER);
+}
+
+// The same for a timer, which will have something after `delay`.
+long file_would_block_for(struct file *file, int64_t delay);
+
+// Moves `io` past what earlier tries have transferred, and returns how much that is.
+size_t wait_skip_done(struct io *io);
+
+// The result of a transfer that stops after `done` bytes in all, for which wait_on gave `refusal`.
+long wait_keep_done(size_t done, long refusal);
+
+// Of poll, select or epoll_wait.
 struct wait {
-  int64_t nanoseconds;  // Left, or WAIT_FOREVER.
+  int64_t time_left;
   bool has_mask;
   uint64_t mask;
-  size_t notifier_count;
-  struct file *notifiers[QUOTA_KERNEL_FILES];
+  struct file *instance;  // Of epoll, or NULL.
 };
 
 // `mask` is the target's pointer, and may be 0.
-void wait_start(struct wait *wait, int64_t nanoseconds, long mask, size_t mask_bytes);
+struct wait wait_start(int64_t timeout, long mask, size_t mask_bytes);
 
 // Reads a timespec of the target's, or WAIT_FOREVER for NULL.
 int64_t wait_read_timeout(long timeout);
@@ -27,8 +45,11 @@ static inline int64_t wait_milliseconds(int milliseconds) {
   return milliseconds < 0 ? WAIT_FOREVER : milliseconds * 1000000L;
 }
 
-// The wait also ends when `file` becomes readable, if the kernel can make it so.
-void wait_include(struct wait *wait, struct file *file);
+// A file that is being polled will be ready after `delay`.
+void wait_expect(int64_t delay);
 
-// Repeats `scan` until it returns something other than 0, or the time is up.
-long wait_until(struct wait *wait, long (*scan)(void *context, struct wait *wait), void *context);
+// The result of a call that has polled its files since wait_start, and found `ready` of them.
+long wait_finish(const struct wait *wait, long ready);
+
+// Lets go of what the thread's blocked call holds.
+void wait_end(void);

@@ -71,8 +71,8 @@ void disk_refresh(struct inode *inode, const struct statx *status) {
   inode->st.st_mtim = time_of(status->stx_mtime);
   inode->st.st_ctim = time_of(status->stx_ctime);
   // Whole seconds suggest a file system that keeps nothing finer.
-  int64_t margin = status->stx_ctime.tv_nsec ? SETTLING_NANOSECONDS : 2 * NANOSECONDS_PER_SECOND;
-  int64_t age = clock_nanoseconds(clock_for_files()) - clock_nanoseconds(inode->st.st_ctim);
+  int64_t margin = status->stx_ctime.tv_nsec ? SETTLING_NANOSECONDS : 2 * NS_PER_SECOND;
+  int64_t age = clock_nanoseconds(clock_real()) - clock_nanoseconds(inode->st.st_ctim);
   inode->disk->is_settled = age > margin;
 }
 

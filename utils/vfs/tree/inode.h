@@ -48,6 +48,7 @@ struct inode {
     struct pipe *pipe;
     struct socket *socket;  // A socket, or the one bound to this name.
     struct epoll *epoll;
+    struct timer *timer;
     struct {
       uint64_t count;
       bool is_semaphore;
