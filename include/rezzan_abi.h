@@ -24,12 +24,15 @@
 // Sections that the linker gathers from all objects of a program or library.
 #define REZZAN_GLOBALS_SECTION "rezzan_globals"  // struct rezzan_global
 #define REZZAN_UNITS_SECTION "rezzan_units"      // struct rezzan_unit
-#define REZZAN_NAMES_SECTION "rezzan_names"      // Strings that only reports read.
+#define REZZAN_NAMES_SECTION "rezzan_names"      // What only reports read.
 
 // Of symbols that are defined, hidden, by the object that our compilers add to every link.
 #define REZZAN_LINK_PREFIX "__rezzan_link_"
 // The name is the linker's error message for those who link without that object.
-#define REZZAN_LINK_GUARD REZZAN_LINK_PREFIX "with_AFL_USE_REZZAN_or_rezzan_cc"
+#define REZZAN_LINK_GUARD REZZAN_LINK_PREFIX "with_AFL_USE_REZZAN_or_rezzan_cc_of_this_release"
+
+// Defined by the compiler wrapper if leaks are to be looked for by default.
+#define REZZAN_LINK_LEAKS REZZAN_LINK_PREFIX "leaks"
 
 // The first byte of the instruction that touches an address before a store is checked. It makes a
 // bad store fault at its own address, and tells the fault's report that a write was meant.
@@ -70,10 +73,32 @@ static inline uint64_t rezzan_padded(uint64_t word, unsigned boundary) {
 // The distance from this field to its target, which needs no relocation at load time.
 typedef int32_t rezzan_offset;
 
+// Of the mangled names of operator delete[].
+#define REZZAN_ARRAY_DELETE_PREFIX "_Zda"
+
+// How an object file was compiled. The compiler wrapper gives the pass their sum in this variable.
+#define REZZAN_FLAGS_VARIABLE "REZZAN_PASS_FLAGS"
+enum rezzan_flag {
+  // Precision belongs to objects, not to checks: a word-precise object owns all of its last word.
+  REZZAN_BYTE_PRECISE = 1 << 0,
+  REZZAN_AT_LINK = 1 << 1,   // The compiler only marks, and the linker loads the pass again.
+  REZZAN_RECOVERS = 1 << 2,  // -fsanitize-recover=address
+  REZZAN_UNCHECKED = 1 << 3,
+  REZZAN_NO_STACK = 1 << 4,
+  REZZAN_NO_GLOBALS = 1 << 5,
+  REZZAN_NO_SCOPES = 1 << 6,
+  // Whether frames leave the stack, to show use after return. With neither, an option decides.
+  REZZAN_NEVER_MOVES_FRAMES = 1 << 7,
+  REZZAN_ALWAYS_MOVES_FRAMES = 1 << 8,
+  REZZAN_GUARDS_COOKIES = 1 << 9,  // Found by the pass: some new[] has a cookie.
+  // Found at the link: some object that the pass has not seen may read cookies, to delete arrays.
+  REZZAN_PLAIN_COOKIES = 1 << 10,
+};
+
 // Each instrumented object file has one.
 struct rezzan_unit {
   rezzan_offset link_guard;
-  uint32_t is_byte_precise;
+  uint32_t flags;
 };
 
 // A global between its redzones: `left` bytes, the object, padding to a word, `right` bytes.
@@ -86,12 +111,21 @@ struct rezzan_global {
   uint32_t is_byte_precise;
 };
 
-// A stack variable has the same layout, followed by a pointer to one string that describes it.
-// Where the runtime writes the tokens, for large variables and for alloca(), these sizes are fixed.
-enum { REZZAN_LEFT_REDZONE = 32, REZZAN_ALLOCA_RIGHT_REDZONE = 64 };
+// The guarded variables of a function share a frame. Its first word points to this record. Tokens
+// of REZZAN_STACK_LEFT follow, and those of REZZAN_STACK_RIGHT come after each variable.
+#define REZZAN_FRAME_MAGIC 0x656d6172667a7a72ULL
+struct rezzan_frame {
+  uint64_t magic, bytes, count;
+  struct {
+    uint64_t offset, bytes;
+  } variables[];  // Ascending. Then a string for each, which describes it.
+};
 
-// When a scope ends, tokens replace at most this much of a variable.
-enum { REZZAN_MAX_SCOPE_BYTES = 4096 };
+// A frame beyond these stays on the stack.
+enum { REZZAN_MAX_MOVED_BYTES = 128 << 10, REZZAN_MAX_MOVED_ALIGNMENT = 4096 };
+
+// Around the result of alloca().
+enum { REZZAN_LEFT_REDZONE = 32, REZZAN_ALLOCA_RIGHT_REDZONE = 64 };
 
 // Entry points. Instrumented code refers to them weakly, so that libraries link under -z defs.
 //

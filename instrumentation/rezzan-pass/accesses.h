@@ -1,10 +1,9 @@
-// Finds a function's memory accesses, and decides which of them need a check.
+// The memory accesses of an instruction.
 #pragma once
 
-#include <llvm/ADT/SmallPtrSet.h>
 #include <llvm/IR/IntrinsicInst.h>
 
-#include <vector>
+#include <optional>
 
 namespace rezzan {
 
@@ -24,19 +23,5 @@ struct Access {
 };
 
 llvm::SmallVector<Access, 2> accessesOf(llvm::Instruction &instruction);
-
-// Whether every use of `object` is an access that stays inside its `bytes`.
-bool isAlwaysInBounds(llvm::Value &object, uint64_t bytes);
-
-struct Selection {
-  std::vector<Access> accesses;
-  std::vector<llvm::MemIntrinsic *> ranges;     // Checked by the runtime.
-  std::vector<llvm::MemCpyInst *> shortCopies;  // Their operands may overlap.
-  std::vector<llvm::IntrinsicInst *> masked;
-};
-
-// Leaves out what is provably safe or already checked, unless it is in `outOfScope`.
-Selection selectAccesses(llvm::Function &function,
-                         const llvm::SmallPtrSetImpl<llvm::Instruction *> &outOfScope);
 
 }  // namespace rezzan

@@ -4,9 +4,9 @@
 #include "checks.h"
 
 #include <llvm/Analysis/TargetLibraryInfo.h>
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/InstIterator.h>
-#include <llvm/IR/MDBuilder.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/Local.h>
 
@@ -20,81 +20,28 @@ namespace {
 
 constexpr int64_t kTopByte = REZZAN_WORD - 1;
 
-MDNode *rarely(LLVMContext &context) { return MDBuilder(context).createBranchWeights(1, 100000); }
-
-bool holdsPointer(const Type *type) {
-  return type->isPointerTy() || any_of(type->subtypes(), holdsPointer);
-}
-
-// Parsers cast byte pointers to wider types whatever their alignment, and x86 lets them.
-bool isCastFromBytes(const Value *pointer) {
-  const auto *cast = dyn_cast<BitCastOperator>(pointer);
-  return cast && cast->getSrcTy() == Type::getInt8PtrTy(pointer->getContext());
-}
-
-// Where an access starts: `offset` bytes after `base`.
+// Where a check's first access starts: `offset` bytes after `base`.
 struct Origin {
   Value *base;
   int64_t offset = 0;
-  bool isWordAligned = false;  // The base is.
 };
 
-// Pointers, and records that hold some, are not read from file formats, so we trust their
-// alignment.
-Origin originOf(const Access &access) {
-  const DataLayout &layout = access.instruction->getModule()->getDataLayout();
-  Origin origin{access.pointer()};
-  if (access.type && holdsPointer(access.type) && access.align >= REZZAN_WORD)
-    return {origin.base, 0, true};
-  while (getKnownAlignment(origin.base, layout) < REZZAN_WORD) {
-    if (auto *cast = dyn_cast<BitCastOperator>(origin.base)) {
-      origin.base = cast->getOperand(0);
-      continue;
-    }
-    auto *step = dyn_cast<GEPOperator>(origin.base);
-    APInt offset(64, 0);
-    if (!step || !step->accumulateConstantOffset(layout, offset)) return origin;
-    origin = {step->getPointerOperand(), origin.offset + offset.getSExtValue()};
-    Type *record = step->getSourceElementType();
-    if (holdsPointer(record) && layout.getABITypeAlign(record) >= REZZAN_WORD &&
-        access.align >= commonAlignment(Align(REZZAN_WORD), origin.offset))
-      break;
-  }
-  origin.isWordAligned = true;
+// Constant offsets are added where they are used, which costs no register.
+Origin originOf(Value *pointer, const DataLayout &layout) {
+  Origin origin{pointer};
+  origin.base = GetPointerBaseWithConstantOffset(pointer, origin.offset, layout);
   return origin;
 }
 
-// The bytes of the access whose words are looked at. No redzone fits between two of them.
-SmallVector<int64_t> probedBytes(const Access &access, const Origin &origin) {
-  int64_t last = access.bytes - 1;
-  bool isInOneWord = access.bytes <= REZZAN_WORD && access.align >= access.bytes &&
-                     !isCastFromBytes(access.pointer());
-  if (last == 0 || (isInOneWord && !origin.isWordAligned)) return {0};
-  SmallVector<int64_t> probes;
-  for (int64_t byte = 0; byte < last; byte += REZZAN_MIN_REDZONE) probes.push_back(byte);
-  auto wordOf = [&](int64_t byte) { return (origin.offset + byte) | kTopByte; };
-  if (!origin.isWordAligned || wordOf(probes.back()) != wordOf(last)) probes.push_back(last);
-  return probes;
-}
-
-Value *topByteOf(Builder &builder, const Origin &origin, int64_t byte) {
-  int64_t offset = origin.offset + byte;
-  if (origin.isWordAligned) return builder.at(origin.base, offset | kTopByte);
+Value *topByteOf(Builder &builder, const Check &check, const Origin &origin, int64_t byte) {
+  if (check.place) {
+    int64_t place = *check.place;
+    return builder.at(origin.base, origin.offset + ((place + byte) | kTopByte) - place);
+  }
   // Whole words are added last, where they cost nothing and let accesses share the rest.
-  Value *address =
-      builder.CreatePtrToInt(builder.at(origin.base, offset & kTopByte), builder.getInt64Ty());
-  Value *top = builder.CreateIntToPtr(builder.CreateOr(address, kTopByte), builder.getInt8PtrTy());
+  int64_t offset = origin.offset + byte;
+  Value *top = builder.topByteOf(builder.at(origin.base, offset & kTopByte));
   return builder.at(top, offset & ~kTopByte);
-}
-
-// See REZZAN_TOUCH_PREFIX.
-void touch(Builder &builder, Value *pointer) {
-  std::string text = ".byte " + std::to_string(REZZAN_TOUCH_PREFIX) + "; testb $$0, $0";
-  auto *type = FunctionType::get(builder.getVoidTy(), {builder.getInt8PtrTy()}, false);
-  CallInst *call =
-      builder.CreateCall(InlineAsm::get(type, text, "*m,~{flags}", true), builder.at(pointer, 0));
-  call->addParamAttr(
-      0, Attribute::get(builder.getContext(), Attribute::ElementType, builder.getInt8Ty()));
 }
 
 void callSuspect(Builder &builder, const Access &access, Value *pointer) {
@@ -116,19 +63,26 @@ void callSuspect(Builder &builder, const Access &access, Value *pointer) {
   }
 }
 
-void insertProbes(const Access &access, const Origin &origin, Instruction *before) {
+// Each access gets its own verdict, at its own line.
+void callSuspects(const Check &check, const Origin &origin, Instruction *before) {
+  for (const Check::Member &member : check.members) {
+    Builder builder(before, *member.access.instruction);
+    callSuspect(builder, member.access, builder.at(origin.base, origin.offset + member.offset));
+  }
+}
+
+void insertProbes(const Check &check, const Origin &origin, Instruction *before) {
+  const Instruction &source = *check.members.front().access.instruction;
   LLVMContext &context = before->getContext();
   BasicBlock *block = before->getParent();
   BasicBlock *rest = block->splitBasicBlock(before);
   BasicBlock *suspect = BasicBlock::Create(context, "", block->getParent());
-  Builder cold(BranchInst::Create(rest, suspect), *access.instruction);
-  callSuspect(cold, access, cold.at(origin.base, origin.offset));
-  SmallVector<int64_t> probes = probedBytes(access, origin);
-  for (int64_t byte : probes) {
-    Builder builder(block->getTerminator(), *access.instruction);
-    Value *isMark = builder.isMark(topByteOf(builder, origin, byte));
+  callSuspects(check, origin, BranchInst::Create(rest, suspect));
+  for (int64_t byte : check.probes) {
+    Builder builder(block->getTerminator(), source);
+    Value *isMark = builder.isMark(topByteOf(builder, check, origin, byte));
     BasicBlock *next =
-        byte == probes.back() ? rest : block->splitBasicBlock(block->getTerminator());
+        byte == check.probes.back() ? rest : block->splitBasicBlock(block->getTerminator());
     auto *branch = BranchInst::Create(suspect, next, isMark);
     branch->setMetadata(LLVMContext::MD_prof, rarely(context));
     ReplaceInstWithInst(block->getTerminator(), branch);
@@ -137,15 +91,14 @@ void insertProbes(const Access &access, const Origin &origin, Instruction *befor
 }
 
 // A bad pointer must fault at its own address, not at a probe's. So a load is checked afterwards.
-void checkAccess(const Access &access) {
-  Instruction *instruction = access.instruction;
+void insertCheck(const Check &check) {
+  const Access &first = check.members.front().access;
+  Instruction *instruction = first.instruction;
+  Origin origin = originOf(first.pointer(), layoutOf(*instruction));
+  if (check.probes.empty()) return callSuspects(check, origin, instruction);
   Builder builder(instruction);
-  if (access.bytes > kMaxInlineBytes) {
-    callSuspect(builder, access, builder.at(access.pointer(), 0));
-    return;
-  }
-  if (access.isWrite) touch(builder, access.pointer());
-  insertProbes(access, originOf(access),
+  if (check.needsTouch) touch(builder, first.pointer());
+  insertProbes(check, origin,
                isa<LoadInst>(instruction) ? instruction->getNextNode() : instruction);
 }
 
@@ -170,32 +123,41 @@ void checkOverlap(MemCpyInst &copy) {
   Value *from = builder.CreatePtrToInt(copy.getRawSource(), builder.getInt64Ty());
   Value *distance = builder.CreateAdd(builder.CreateSub(to, from), builder.getInt64(reach));
   Value *overlaps = builder.CreateICmpULE(distance, builder.getInt64(2 * reach));
-  Builder cold(SplitBlockAndInsertIfThen(overlaps, &copy, false, rarely(copy.getContext())), copy);
+  Builder cold(rarelyIf(overlaps, &copy), copy);
   callRange(cold, copy);
 }
 
 void checkLanes(IntrinsicInst &masked) {
   bool isWrite = masked.getType()->isVoidTy();
-  unsigned first = isWrite ? 1 : 0;  // The operands from here on are pointer, alignment and mask.
+  unsigned first = isWrite ? 1 : 0;
   auto *vector =
       cast<FixedVectorType>(isWrite ? masked.getOperand(0)->getType() : masked.getType());
   Value *pointer = masked.getOperand(first);
   if (pointer->getType()->getPointerAddressSpace() != 0) return;
   uint64_t bytes = masked.getModule()->getDataLayout().getTypeStoreSize(vector->getElementType());
   for (unsigned lane = 0; lane < vector->getNumElements(); lane++) {
-    Value *isActive = Builder(&masked).CreateExtractElement(masked.getOperand(first + 2), lane);
+    Value *isActive = Builder(&masked).CreateExtractElement(release::maskOf(masked, first), lane);
     Instruction *before = SplitBlockAndInsertIfThen(isActive, &masked, false);
     Builder builder(before, masked);
     Value *address = pointer->getType()->isVectorTy() ? builder.CreateExtractElement(pointer, lane)
                                                       : builder.at(pointer, lane * bytes);
-    insertProbes({&masked, first, bytes, Align(1), isWrite}, {address}, before);
+    insertProbes(checkOfLane({&masked, first, bytes, Align(1), isWrite}), {address}, before);
   }
 }
 
 }  // namespace
 
-void insertChecks(const Selection &selection) {
-  for (const Access &access : selection.accesses) checkAccess(access);
+void touch(Builder &builder, Value *pointer) {
+  std::string text = ".byte " + std::to_string(REZZAN_TOUCH_PREFIX) + "; testb $$0, $0";
+  auto *type = FunctionType::get(builder.getVoidTy(), {builder.bytePointerType()}, false);
+  CallInst *call =
+      builder.CreateCall(InlineAsm::get(type, text, "*m,~{flags}", true), builder.at(pointer, 0));
+  call->addParamAttr(
+      0, Attribute::get(builder.getContext(), Attribute::ElementType, builder.getInt8Ty()));
+}
+
+void insertChecks(ArrayRef<Check> checks, const Selection &selection) {
+  for (const Check &check : checks) insertCheck(check);
   for (MemCpyInst *copy : selection.shortCopies) checkOverlap(*copy);
   for (IntrinsicInst *masked : selection.masked) checkLanes(*masked);
   for (MemIntrinsic *range : selection.ranges) {

@@ -1,6 +1,7 @@
 #include "emit.h"
 
-#include <llvm/IR/DebugInfoMetadata.h>
+#include <llvm/IR/MDBuilder.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
 #include "rezzan_abi.h"
 
@@ -23,9 +24,14 @@ Builder::Builder(Instruction *before, const Instruction &source) : IRBuilder<>(b
 }
 
 Value *Builder::at(Value *pointer, int64_t offset, Type *type) {
-  Value *bytes = CreatePointerCast(pointer, getInt8PtrTy());
+  Value *bytes = CreatePointerCast(pointer, bytePointerType());
   if (offset) bytes = CreateGEP(getInt8Ty(), bytes, getInt64(offset));
-  return type ? CreatePointerCast(bytes, type->getPointerTo()) : bytes;
+  return type ? CreatePointerCast(bytes, release::pointerTo(type)) : bytes;
+}
+
+Value *Builder::topByteOf(Value *pointer) {
+  Value *top = CreateOr(CreatePtrToInt(pointer, getInt64Ty()), REZZAN_WORD - 1);
+  return CreateIntToPtr(top, bytePointerType());
 }
 
 Value *Builder::isMark(Value *pointer) {
@@ -43,7 +49,7 @@ CallInst *Builder::callRuntime(const Twine &name, ArrayRef<Value *> arguments, T
   auto *function = dyn_cast<Function>(callee.getCallee());
   if (function && function->isDeclaration()) {
     function->setLinkage(GlobalValue::ExternalWeakLinkage);
-    if (function->getName().startswith(REZZAN_LINK_PREFIX))
+    if (hasPrefix(function->getName(), REZZAN_LINK_PREFIX))
       function->setVisibility(GlobalValue::HiddenVisibility);
     else
       function->addFnAttr(Attribute::NonLazyBind);
@@ -52,14 +58,33 @@ CallInst *Builder::callRuntime(const Twine &name, ArrayRef<Value *> arguments, T
   return CreateCall(callee, arguments);
 }
 
-Constant *privateString(Module &module, StringRef text) {
-  Constant *bytes = ConstantDataArray::getString(module.getContext(), text);
-  auto *global = new GlobalVariable(module, bytes->getType(), true, GlobalValue::PrivateLinkage,
-                                    bytes, "rezzan.text");
+Constant *privateRecord(Module &module, Constant *contents) {
+  auto *global = new GlobalVariable(module, contents->getType(), true, GlobalValue::PrivateLinkage,
+                                    contents, "rezzan.text");
   // Away from the constants, whose pages get tokens and are then copied by every fork.
   global->setSection(REZZAN_NAMES_SECTION);
-  global->setAlignment(Align(1));
-  return ConstantExpr::getPointerCast(global, Type::getInt8PtrTy(module.getContext()));
+  global->setAlignment(module.getDataLayout().getABITypeAlign(contents->getType()));
+  return ConstantExpr::getPointerCast(global,
+                                      release::pointerTo(Type::getInt8Ty(module.getContext())));
+}
+
+Constant *privateString(Module &module, StringRef text) {
+  return privateRecord(module, ConstantDataArray::getString(module.getContext(), text));
+}
+
+MDNode *rarely(LLVMContext &context) { return MDBuilder(context).createBranchWeights(1, 100000); }
+
+Instruction *rarelyIf(Value *condition, Instruction *before) {
+  return SplitBlockAndInsertIfThen(condition, before, false, rarely(before->getContext()));
+}
+
+Instruction *bodyOf(Function &function) {
+  Instruction *body = &function.getEntryBlock().front();
+  for (Instruction &instruction : function.getEntryBlock()) {
+    auto *variable = dyn_cast<AllocaInst>(&instruction);
+    if (variable && variable->isStaticAlloca()) body = variable->getNextNode();
+  }
+  return body;
 }
 
 SmallVector<Instruction *> returnPoints(Function &function) {

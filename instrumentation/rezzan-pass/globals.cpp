@@ -2,8 +2,8 @@
 
 #include <llvm/Transforms/Utils/ModuleUtils.h>
 
-#include "accesses.h"
 #include "emit.h"
+#include "objects.h"
 #include "redzones.h"
 
 using namespace llvm;
@@ -11,7 +11,7 @@ using namespace llvm;
 namespace rezzan {
 namespace {
 
-constexpr uint64_t kMaxRightRedzone = 4096, kMaxShortLiteral = 128;
+constexpr uint64_t kMaxShortLiteral = 128;
 constexpr const char *kPendingGuard = "__rezzan_link_with_AFL_USE_REZZAN_and_afl_clang_lto";
 
 uint64_t bytesOf(const GlobalVariable &global) {
@@ -28,7 +28,7 @@ bool isLayoutOurs(const GlobalVariable &global) {
 
 bool belongsToTool(const GlobalVariable &global) {
   return any_of(ArrayRef<StringRef>{"__afl_", "__llvm", "__prof", "__sancov"},
-                [&](StringRef prefix) { return global.getName().startswith(prefix); });
+                [&](StringRef prefix) { return hasPrefix(global.getName(), prefix); });
 }
 
 bool needsGuard(GlobalVariable &global) {
@@ -100,7 +100,7 @@ GlobalVariable *guard(GlobalVariable &global, const GlobalMark &mark) {
   Align align = std::max(module.getDataLayout().getPreferredAlign(&global), Align(REZZAN_WORD));
   Redzones zones = isShortLiteral(global)
                        ? redzonesForLiteral(bytes)
-                       : redzonesFor(bytes, holdsArray(global.getValueType()), kMaxRightRedzone);
+                       : redzonesForGlobal(bytes, holdsArray(global.getValueType()));
   zones.left = alignTo(zones.left, align);
   GlobalVariable *storage = enclose(global, zones, align);
 
@@ -111,7 +111,7 @@ GlobalVariable *guard(GlobalVariable &global, const GlobalMark &mark) {
       type, ConstantInt::get(word, bytes), offsetTo(storage, record, 1),
       offsetTo(privateString(module, mark.name + '\0' + mark.location), record, 2),
       ConstantInt::get(half, zones.left), ConstantInt::get(half, zones.right),
-      ConstantInt::get(half, mark.precision == Precision::Byte)));
+      ConstantInt::get(half, (mark.flags & REZZAN_BYTE_PRECISE) != 0)));
   return record;
 }
 
@@ -135,13 +135,14 @@ void guardGlobals(Module &module) {
   if (!records.empty()) appendToUsed(module, records);
 }
 
-void addUnit(Module &module, Precision precision, bool isPending) {
+void addUnit(Module &module, Flags flags) {
+  if (module.getFunction("__asan_poison_cxx_array_cookie")) flags |= REZZAN_GUARDS_COOKIES;
   Type *half = Type::getInt32Ty(module.getContext());
   auto *type = StructType::get(half, half);
   GlobalVariable *unit = newRecord(module, type, REZZAN_UNITS_SECTION);
-  Constant *symbol = linkGuard(module, isPending ? kPendingGuard : REZZAN_LINK_GUARD);
-  unit->setInitializer(ConstantStruct::get(type, offsetTo(symbol, unit, 0),
-                                           ConstantInt::get(half, precision == Precision::Byte)));
+  Constant *symbol = linkGuard(module, flags & REZZAN_AT_LINK ? kPendingGuard : REZZAN_LINK_GUARD);
+  unit->setInitializer(
+      ConstantStruct::get(type, offsetTo(symbol, unit, 0), ConstantInt::get(half, flags)));
   appendToUsed(module, {unit});
 }
 

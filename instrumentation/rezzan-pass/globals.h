@@ -10,7 +10,7 @@ void guardGlobals(llvm::Module &module);
 
 // Adds the module's struct rezzan_unit. If instrumenting is left to the linker, the unit refers to
 // a symbol that nothing defines, so that a link without the pass fails.
-void addUnit(llvm::Module &module, Precision precision, bool isPending);
+void addUnit(llvm::Module &module, Flags flags);
 void settlePendingUnits(llvm::Module &module);
 
 }  // namespace rezzan

@@ -1,8 +1,10 @@
 #include "marks.h"
 
-#include <llvm/IR/Constants.h>
+#include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/InstIterator.h>
-#include <llvm/IR/IntrinsicInst.h>
+
+#include "alignment.h"
+#include "emit.h"
 
 using namespace llvm;
 
@@ -13,71 +15,75 @@ constexpr StringLiteral kMark = "rezzan";
 constexpr StringLiteral kName = "rezzan-name";
 constexpr StringLiteral kLocation = "rezzan-location";
 
-StringRef spell(Precision precision) { return precision == Precision::Byte ? "byte" : "word"; }
-
-Precision parse(Attribute mark) {
-  return mark.getValueAsString() == spell(Precision::Byte) ? Precision::Byte : Precision::Word;
+Flags parse(Attribute mark) {
+  Flags flags = 0;
+  mark.getValueAsString().getAsInteger(10, flags);
+  return flags;
 }
 
-// Inlining would carry code across the line between checked and unchecked.
-void keepApart(Function &unchecked) {
-  if (unchecked.hasFnAttribute(Attribute::AlwaysInline)) return;
-  unchecked.addFnAttr(Attribute::NoInline);
-  for (Instruction &instruction : instructions(unchecked)) {
-    auto *call = dyn_cast<CallBase>(&instruction);
-    if (call && !isa<IntrinsicInst>(call) && !call->hasFnAttr(Attribute::AlwaysInline))
-      call->addFnAttr(Attribute::NoInline);
+bool isAllocator(StringRef name) {
+  static constexpr StringRef kNames[] = {"malloc", "calloc", "aligned_alloc", "memalign", "valloc"};
+  return is_contained(kNames, name);
+}
+
+bool isHeapFunction(StringRef name) {
+  static constexpr StringRef kOperators[] = {"_Znw", "_Zna", "_Zdl", "_Zda"};
+  return isAllocator(name) || name == "free" || name == "realloc" ||
+         is_contained(kOperators, name.take_front(4));
+}
+
+// The optimizer removes a block that it sees all of, and every error in the block's use with it.
+void keepBlocks(Function &heapFunction) {
+  heapFunction.addFnAttr(Attribute::NoBuiltin);
+  if (isAllocator(heapFunction.getName())) heapFunction.addFnAttr(Attribute::NoFree);
+  for (User *user : heapFunction.users())
+    if (auto *call = dyn_cast<CallBase>(user)) call->removeFnAttr(Attribute::Builtin);
+}
+
+// A reference counts as readable for the whole call, although its object may be freed meanwhile.
+// Not every transformation that reads ahead on that promise looks for ASan's attribute.
+template <class FunctionOrCall>
+void withdrawPromises(FunctionOrCall &subject) {
+  for (auto promise : {Attribute::Dereferenceable, Attribute::DereferenceableOrNull}) {
+    subject.removeRetAttr(promise);
+    for (unsigned i = 0; i < subject.arg_size(); i++) subject.removeParamAttr(i, promise);
   }
 }
 
-void markFunction(Function &function, Precision precision) {
-  bool wanted = function.hasFnAttribute(Attribute::SanitizeAddress) &&
-                !function.hasFnAttribute(Attribute::DisableSanitizerInstrumentation) &&
-                !function.hasFnAttribute(Attribute::Naked);
-  function.removeFnAttr(Attribute::SanitizeAddress);
-  if (function.isDeclaration()) return;
-  if (wanted)
-    function.addFnAttr(kMark, spell(precision));
-  else
-    keepApart(function);
-}
-
-uint64_t integerAt(const MDNode &node, unsigned index) {
-  return mdconst::extract<ConstantInt>(node.getOperand(index))->getZExtValue();
-}
-
-// A record is {global, {file, line, column}, name, has dynamic initializer, is excluded}.
-void applyRecord(const MDNode &record) {
-  auto *value = mdconst::extract_or_null<Constant>(record.getOperand(0));
-  auto *global = value ? dyn_cast<GlobalVariable>(value->stripPointerCasts()) : nullptr;
-  if (!global) return;
-  if (integerAt(record, 4)) {
-    global->setAttributes(global->getAttributes().removeAttribute(global->getContext(), kMark));
+void markFunction(Function &function, Flags flags) {
+  withdrawPromises(function);
+  if (function.isDeclaration() || function.hasFnAttribute(Attribute::Naked) ||
+      function.hasFnAttribute(Attribute::DisableSanitizerInstrumentation)) {
+    function.removeFnAttr(Attribute::SanitizeAddress);
     return;
   }
-  if (auto *name = dyn_cast_or_null<MDString>(record.getOperand(2)))
-    global->addAttribute(kName, name->getString());
-  if (auto *place = dyn_cast_or_null<MDNode>(record.getOperand(1))) {
-    StringRef file = cast<MDString>(place->getOperand(0))->getString();
-    global->addAttribute(kLocation, (file + ":" + Twine(integerAt(*place, 1))).str());
+  if (!function.hasFnAttribute(Attribute::SanitizeAddress)) flags |= REZZAN_UNCHECKED;
+  function.addFnAttr(kMark, std::to_string(flags));
+  for (Instruction &instruction : instructions(function)) {
+    if (auto *call = dyn_cast<CallBase>(&instruction)) withdrawPromises(*call);
+    noteAlignment(instruction);
   }
 }
 
-}  // namespace
-
-void markModule(Module &module, Precision precision) {
-  for (Function &function : module) markFunction(function, precision);
-  for (GlobalVariable &global : module.globals())
-    if (!global.isDeclaration() && !global.getName().startswith("llvm."))
-      global.addAttribute(kMark, spell(precision));
-  if (NamedMDNode *records = module.getNamedMetadata("llvm.asan.globals")) {
-    for (const MDNode *record : records->operands()) applyRecord(*record);
-    records->eraseFromParent();
-  }
+// Fills in what the front end has left out.
+void describe(const GlobalVariable &global, release::GlobalNote &note) {
+  SmallVector<DIGlobalVariableExpression *, 1> entries;
+  global.getDebugInfo(entries);
+  const DIGlobalVariable *source = entries.empty() ? nullptr : entries.front()->getVariable();
+  if (note.location.empty())
+    note.location = source ? (source->getFilename() + ":" + Twine(source->getLine())).str()
+                           : global.getParent()->getSourceFileName();
+  if (!note.name.empty()) return;
+  if (hasPrefix(global.getName(), ".str"))
+    note.name = "<string literal>";
+  else if (source && !source->getName().empty() && !hasPrefix(global.getName(), "_Z"))
+    note.name = source->getName();
+  else
+    note.name = demangle(global.getName().str());
 }
 
 // Drops the entries of a list such as llvm.used or llvm.global_ctors that mention `function`.
-static void removeFromList(Module &module, StringRef name, const Function *function) {
+void removeFromList(Module &module, StringRef name, const Function *function) {
   GlobalVariable *list = module.getNamedGlobal(name);
   auto *entries = list ? dyn_cast<ConstantArray>(list->getInitializer()) : nullptr;
   if (!entries) return;
@@ -96,7 +102,42 @@ static void removeFromList(Module &module, StringRef name, const Function *funct
   list->eraseFromParent();
 }
 
-void removeAsanConstructor(Module &module) {
+// With this flag, ASan's pass would warn about bitcode that is compiled once more.
+void removeAsanFlag(Module &module) {
+  NamedMDNode *list = module.getModuleFlagsMetadata();
+  if (!list) return;
+  SmallVector<MDNode *> flags(list->operands());
+  list->clearOperands();
+  for (MDNode *flag : flags)
+    if (cast<MDString>(flag->getOperand(1))->getString() != "nosanitize_address")
+      list->addOperand(flag);
+}
+
+}  // namespace
+
+void markModule(Module &module, Flags flags) {
+  auto notes = release::takeGlobalNotes(module);
+  for (Function &function : module) {
+    markFunction(function, flags);
+    if (function.isDeclaration() && isHeapFunction(function.getName())) keepBlocks(function);
+  }
+  if (flags & (REZZAN_UNCHECKED | REZZAN_NO_GLOBALS)) return;
+  for (GlobalVariable &global : module.globals()) {
+    release::GlobalNote note = notes.lookup(&global);
+    if (global.isDeclaration() || hasPrefix(global.getName(), "llvm.") || note.isExcluded) continue;
+    describe(global, note);
+    global.addAttribute(kMark, std::to_string(flags));
+    global.addAttribute(kName, note.name);
+    global.addAttribute(kLocation, note.location);
+  }
+}
+
+void hideFromAsan(Module &module) {
+  for (Function &function : module) function.removeFnAttr(Attribute::SanitizeAddress);
+}
+
+void removeTracesOfAsan(Module &module) {
+  removeAsanFlag(module);
   Function *constructor = module.getFunction("asan.module_ctor");
   if (!constructor) return;
   removeFromList(module, "llvm.global_ctors", constructor);
@@ -105,19 +146,25 @@ void removeAsanConstructor(Module &module) {
   if (constructor->use_empty()) constructor->eraseFromParent();
 }
 
-std::optional<Precision> takeMark(Function &function) {
+void restrainOptimizer(Module &module) {
+  for (Function &function : module)
+    if (function.hasFnAttribute(kMark) &&
+        !(parse(function.getFnAttribute(kMark)) & REZZAN_UNCHECKED))
+      function.addFnAttr(Attribute::SanitizeAddress);
+}
+
+std::optional<Flags> takeMark(Function &function) {
   if (function.isDeclarationForLinker() || !function.hasFnAttribute(kMark)) return std::nullopt;
-  Precision precision = parse(function.getFnAttribute(kMark));
+  Flags flags = parse(function.getFnAttribute(kMark));
   function.removeFnAttr(kMark);
-  return precision;
+  return flags;
 }
 
 std::optional<GlobalMark> takeMark(GlobalVariable &global) {
   if (!global.hasAttribute(kMark)) return std::nullopt;
-  StringRef name = global.getAttribute(kName).getValueAsString();
-  StringRef location = global.getAttribute(kLocation).getValueAsString();
-  GlobalMark mark{parse(global.getAttribute(kMark)), (name.empty() ? global.getName() : name).str(),
-                  location.empty() ? global.getParent()->getSourceFileName() : location.str()};
+  GlobalMark mark{parse(global.getAttribute(kMark)),
+                  global.getAttribute(kName).getValueAsString().str(),
+                  global.getAttribute(kLocation).getValueAsString().str()};
   for (StringRef key : {kMark, kName, kLocation})
     global.setAttributes(global.getAttributes().removeAttribute(global.getContext(), key));
   return mark;

@@ -1,28 +1,37 @@
-// Which functions and globals are to be instrumented, and how precisely.
+// Which functions and globals are to be instrumented, and how.
 //
-// Marks are set before optimization, from what the front end says under -fsanitize=kernel-address,
-// and are attributes, so they survive until link time. Instrumenting takes them away.
+// Marks are set before optimization, from what the front end says under -fsanitize=address, and are
+// attributes, so they survive until link time. Instrumenting takes them away.
+//
+// A marked function also keeps ASan's attribute while it is optimized. Without that, the optimizer
+// moves loads above the tests that guard them, drops scopes, and inlines unchecked code.
 #pragma once
 
 #include <llvm/IR/Module.h>
 
 #include <optional>
 
+#include "rezzan_abi.h"
+
 namespace rezzan {
 
-// Precision belongs to objects, not to checks: a word-precise object owns all of its last word.
-enum class Precision { Word, Byte };
+using Flags = uint32_t;  // Of enum rezzan_flag.
 
-// Turns ASan's attributes into ours, so that neither its pass nor the optimizer reacts to them.
-void markModule(llvm::Module &module, Precision precision);
+void markModule(llvm::Module &module, Flags flags);
 
-// Removes the constructor that ASan's pass adds even when it has nothing to do.
-void removeAsanConstructor(llvm::Module &module);
+// Takes ASan's attribute away, so that its pass finds nothing to do.
+void hideFromAsan(llvm::Module &module);
 
-std::optional<Precision> takeMark(llvm::Function &function);
+// Removes what ASan's pass adds even then.
+void removeTracesOfAsan(llvm::Module &module);
+
+// Gives ASan's attribute back to the functions that still await their checks.
+void restrainOptimizer(llvm::Module &module);
+
+std::optional<Flags> takeMark(llvm::Function &function);
 
 struct GlobalMark {
-  Precision precision;
+  Flags flags;
   std::string name;
   std::string location;
 };

@@ -3,9 +3,9 @@
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/InstIterator.h>
 
-#include "accesses.h"
 #include "emit.h"
 #include "flow.h"
+#include "objects.h"
 
 using namespace llvm;
 
@@ -34,43 +34,76 @@ bool leadsStraightOut(const Instruction &end) {
   return false;
 }
 
-void findUsesOutside(Function &function, Scopes &scopes) {
-  DenseMap<const Value *, unsigned> indexOf;  // Of a variable, and of each of its markers.
-  for (auto &entry : scopes.ofVariable) indexOf.try_emplace(entry.first, indexOf.size());
+bool returnsTwice(const Instruction &instruction) {
+  const auto *call = dyn_cast<CallBase>(&instruction);
+  return call && (call->hasFnAttr(Attribute::ReturnsTwice) ||
+                  call->getIntrinsicID() == Intrinsic::eh_sjlj_setjmp);
+}
+
+// Shows `visit` each instruction with the variables, by their position, that are in scope there.
+template <class Visit>
+void followScopes(Function &function, const Scopes &scopes, Paths paths, Visit visit) {
+  DenseMap<const Instruction *, unsigned> positionOf;
   for (auto [marker, variable] : scopes.markers)
-    if (indexOf.count(variable)) indexOf.try_emplace(marker, indexOf.lookup(variable));
+    if (auto found = scopes.ofVariable.find(variable); found != scopes.ofVariable.end())
+      positionOf[marker] = found - scopes.ofVariable.begin();
   auto step = [&](Instruction &instruction, BitVector &inScope) {
-    if (instruction.isLifetimeStartOrEnd() && indexOf.count(&instruction))
-      inScope[indexOf[&instruction]] = isStart(instruction);
+    if (instruction.isLifetimeStartOrEnd() && positionOf.count(&instruction))
+      inScope[positionOf[&instruction]] = isStart(instruction);
   };
-  auto visit = [&](Instruction &instruction, const BitVector &inScope) {
-    for (const Access &access : accessesOf(instruction)) {
-      auto *variable = dyn_cast<AllocaInst>(getUnderlyingObject(access.pointer()));
-      if (!variable || !indexOf.count(variable) || inScope[indexOf[variable]]) continue;
-      scopes.outOfScope.insert(&instruction);
-      scopes.ofVariable[variable].isUsedOutside = true;
+  followFacts(function, scopes.ofVariable.size(), paths, step, visit);
+}
+
+Scope &scopeAt(Scopes &scopes, unsigned position) {
+  return (scopes.ofVariable.begin() + position)->second;
+}
+
+// Drops the ends of the variables that nothing can reach after them.
+void findUsesOutside(Function &function, Scopes &scopes) {
+  DenseMap<const Instruction *, SmallVector<unsigned, 1>> usedBy;
+  SmallVector<bool> escapes;
+  for (auto &entry : scopes.ofVariable) {
+    Uses uses = usesOf(*entry.first);
+    for (Instruction *user : uses.users)
+      if (user->mayReadOrWriteMemory()) usedBy[user].push_back(escapes.size());
+    escapes.push_back(uses.escapes);
+  }
+  followScopes(function, scopes, Paths::All, [&](Instruction &user, const BitVector &inScope) {
+    for (unsigned position : usedBy.lookup(&user)) {
+      if (inScope[position]) continue;
+      scopes.mayBeOutOfScope.insert(&user);
+      scopeAt(scopes, position).mayBeUsedOutside = true;
     }
-  };
-  followFacts(function, scopes.ofVariable.size(), Paths::Some, step, visit);
+  });
+  for (unsigned position = 0; position < escapes.size(); position++) {
+    Scope &scope = scopeAt(scopes, position);
+    if (!escapes[position] && !scope.mayBeUsedOutside) scope.ends.clear();
+    scopes.coveringEnds.insert(scope.ends.begin(), scope.ends.end());
+  }
+}
+
+void findReentries(Function &function, Scopes &scopes) {
+  followScopes(function, scopes, Paths::Some, [&](Instruction &call, const BitVector &inScope) {
+    if (!returnsTwice(call)) return;
+    for (unsigned position : inScope.set_bits())
+      scopeAt(scopes, position).reentries.push_back(&call);
+  });
 }
 
 }  // namespace
 
-Scopes findScopes(Function &function) {
+Scopes findScopes(Function &function, bool isWanted) {
   Scopes scopes;
-  // A second return from setjmp enters scopes without passing their start.
-  bool isTrusted = !function.callsFunctionThatReturnsTwice();
   for (Instruction &instruction : instructions(function)) {
-    auto *intrinsic = dyn_cast<IntrinsicInst>(&instruction);
-    if (!intrinsic) continue;
-    if (intrinsic->getIntrinsicID() == Intrinsic::eh_sjlj_setjmp) isTrusted = false;
-    if (!intrinsic->isLifetimeStartOrEnd()) continue;
-    AllocaInst *variable = findAllocaForValue(intrinsic->getArgOperand(1), true);
-    scopes.markers.emplace_back(intrinsic, variable);
+    if (returnsTwice(instruction)) scopes.reentries.push_back(&instruction);
+    if (!instruction.isLifetimeStartOrEnd()) continue;
+    AllocaInst *variable =
+        findAllocaForValue(release::markedPointer(cast<IntrinsicInst>(instruction)), true);
+    scopes.markers.emplace_back(&instruction, variable);
     // A marker that several variables share might start any of them.
-    if (!variable) isTrusted = false;
+    if (!variable) isWanted = false;
   }
-  if (!isTrusted) return scopes;
+  if (!isWanted) return scopes;
   for (auto [marker, variable] : scopes.markers) {
     if (isStart(*marker))
       scopes.ofVariable[variable].starts.push_back(marker);
@@ -78,7 +111,9 @@ Scopes findScopes(Function &function) {
       scopes.ofVariable[variable].ends.push_back(marker);
   }
   scopes.ofVariable.remove_if([](auto &entry) { return entry.second.starts.empty(); });
-  if (!scopes.ofVariable.empty()) findUsesOutside(function, scopes);
+  if (scopes.ofVariable.empty()) return scopes;
+  findUsesOutside(function, scopes);
+  if (!scopes.reentries.empty()) findReentries(function, scopes);
   return scopes;
 }
 

@@ -9,19 +9,30 @@ namespace rezzan {
 
 struct Scope {
   llvm::SmallVector<llvm::Instruction *, 1> starts;
-  llvm::SmallVector<llvm::Instruction *, 1> ends;  // Only those after which more can happen.
-  bool isUsedOutside = false;
+  // Only those after which the variable could still be used. There, tokens cover it.
+  llvm::SmallVector<llvm::Instruction *, 1> ends;
+  // The calls whose second return comes back into the scope without passing a start.
+  llvm::SmallVector<llvm::Instruction *, 0> reentries;
+  // By the function itself, which needs no pointer that has escaped.
+  bool mayBeUsedOutside = false;
 };
 
 struct Scopes {
-  // Empty if the markers cannot be trusted. Variables without a scope last as long as the call.
+  // Variables without a scope last as long as the call.
   llvm::MapVector<llvm::AllocaInst *, Scope> ofVariable;
-  // Accesses to a named variable that is out of scope on every path.
-  llvm::SmallPtrSet<llvm::Instruction *, 4> outOfScope;
+  // The uses of a variable that some path reaches while it is out of scope.
+  llvm::SmallPtrSet<const llvm::Instruction *, 4> mayBeOutOfScope;
+  // The `ends` of all scopes.
+  llvm::SmallPtrSet<const llvm::Instruction *, 8> coveringEnds;
+  // The calls that return twice, such as setjmp.
+  llvm::SmallVector<llvm::Instruction *> reentries;
   // Every marker, with its variable if that is known.
   llvm::SmallVector<std::pair<llvm::Instruction *, llvm::AllocaInst *>> markers;
+
+  Scope of(llvm::AllocaInst &variable) const { return ofVariable.lookup(&variable); }
 };
 
-Scopes findScopes(llvm::Function &function);
+// Without `isWanted`, or if the markers cannot be trusted, no variable gets a scope.
+Scopes findScopes(llvm::Function &function, bool isWanted);
 
 }  // namespace rezzan

@@ -1,32 +1,14 @@
 #include "stack.h"
 
-#include <llvm/Analysis/CFG.h>
-#include <llvm/IR/Dominators.h>
 #include <llvm/IR/InstIterator.h>
-#include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
-#include "accesses.h"
-#include "slot.h"
+#include "frame.h"
+#include "objects.h"
 
 using namespace llvm;
 
 namespace rezzan {
 namespace {
-
-struct Guarded {
-  Slot slot;
-  Scope scope;
-};
-
-// The first instruction after the static allocas.
-Instruction *bodyOf(Function &function) {
-  Instruction *body = &function.getEntryBlock().front();
-  for (Instruction &instruction : function.getEntryBlock()) {
-    auto *variable = dyn_cast<AllocaInst>(&instruction);
-    if (variable && variable->isStaticAlloca()) body = variable->getNextNode();
-  }
-  return body;
-}
 
 void copyArgument(Argument &argument) {
   Function &function = *argument.getParent();
@@ -44,91 +26,34 @@ void copyArgument(Argument &argument) {
 bool needsGuard(AllocaInst &variable, const Scopes &scopes) {
   if (variable.isSwiftError() || variable.isUsedWithInAlloca()) return false;
   if (!variable.isStaticAlloca()) return true;
-  uint64_t bytes = *variable.getAllocationSizeInBits(variable.getModule()->getDataLayout()) / 8;
-  return scopes.ofVariable.lookup(&variable).isUsedOutside || !isAlwaysInBounds(variable, bytes);
+  return scopes.of(variable).mayBeUsedOutside ||
+         !isAlwaysInBounds(variable, bytesOf(variable, layoutOf(variable)));
 }
 
-// Redzones appear where the scope starts, so a call pays only for the variables that it reaches.
-void guardScope(const Guarded &guarded, Instruction *body) {
-  if (guarded.scope.starts.empty()) {
-    Builder builder(body);
-    guarded.slot.addRedzones(builder);
-  }
-  for (Instruction *start : guarded.scope.starts) {
-    Builder builder(start);
-    if (!guarded.scope.ends.empty()) guarded.slot.clearScope(builder);
-    guarded.slot.addRedzones(builder);
-  }
-  for (Instruction *end : guarded.scope.ends) {
-    Builder builder(end);
-    guarded.slot.endScope(builder);
-  }
+// A frame away from the stack would be given up twice by a function that returns twice.
+bool canMoveFrames(const Function &function, const Scopes &scopes, Flags flags) {
+  return !(flags & REZZAN_NEVER_MOVES_FRAMES) && scopes.reentries.empty() &&
+         none_of(instructions(function), [](const Instruction &instruction) {
+           const auto *call = dyn_cast<CallBase>(&instruction);
+           return call && call->isInlineAsm() && call->arg_size() > 0;
+         });
 }
 
-struct Erasure {
-  const Guarded *guarded;
-  Instruction *point;
-  bool isCertain;  // The scope has started on every path here.
-};
-
-std::vector<Erasure> planErasures(Function &function, ArrayRef<Guarded> variables) {
-  DominatorTree dominators(function);
-  std::vector<Erasure> erasures;
-  for (Instruction *point : returnPoints(function)) {
-    auto dominates = [&](Instruction *marker) { return dominators.dominates(marker, point); };
-    auto reaches = [&](Instruction *marker) { return isPotentiallyReachable(marker, point); };
-    for (const Guarded &guarded : variables) {
-      const Scope &scope = guarded.scope;
-      if (scope.starts.empty() || any_of(scope.starts, dominates))
-        erasures.push_back({&guarded, point, true});
-      else if (any_of(scope.starts, reaches) || any_of(scope.ends, reaches))
-        erasures.push_back({&guarded, point, false});
-    }
-  }
-  return erasures;
-}
-
-// The optimizer may leave an end that some path reaches without a start. The tokens written there
-// need redzones too, because those are what a return looks for.
-void guardStrayEnds(Function &function, ArrayRef<Guarded> variables) {
-  DominatorTree dominators(function);
-  for (const Guarded &guarded : variables) {
-    for (Instruction *end : guarded.scope.ends) {
-      auto dominates = [&](Instruction *start) { return dominators.dominates(start, end); };
-      if (any_of(guarded.scope.starts, dominates)) continue;
-      Builder builder(end);
-      guarded.slot.addRedzones(builder);
-    }
-  }
-}
-
-void erase(const Erasure &erasure) {
-  const Slot &slot = erasure.guarded->slot;
-  Instruction *point = erasure.point;
-  if (!erasure.isCertain) {
-    Builder builder(point);
-    point = SplitBlockAndInsertIfThen(slot.mayHaveRedzones(builder), point, false);
-  }
-  Builder builder(point);
-  if (!erasure.guarded->scope.ends.empty()) slot.clearScope(builder);
-  slot.eraseRedzones(builder);
-}
-
+// Only a variable whose address escapes can be used after the return. The others stay put.
 void guardStatic(Function &function, ArrayRef<AllocaInst *> variables, const Scopes &scopes,
-                 Precision precision) {
-  std::vector<Guarded> all;
+                 Flags flags) {
+  bool canMove = canMoveFrames(function, scopes, flags);
+  SmallVector<AllocaInst *> staying, moving;
   for (AllocaInst *variable : variables) {
-    Scope scope = scopes.ofVariable.lookup(variable);
-    all.push_back({Slot(*variable, precision), scope});
+    bool moves = canMove && bytesOf(*variable, layoutOf(*variable)) <= REZZAN_MAX_MOVED_BYTES / 2 &&
+                 usesOf(*variable).escapes;
+    (moves ? moving : staying).push_back(variable);
   }
-  std::vector<Erasure> erasures = planErasures(function, all);
-  guardStrayEnds(function, all);
-  Instruction *body = bodyOf(function);
-  for (const Guarded &guarded : all) guardScope(guarded, body);
-  for (const Erasure &erasure : erasures) erase(erasure);
+  if (!staying.empty()) guardInFrame(staying, scopes, flags | REZZAN_NEVER_MOVES_FRAMES);
+  if (!moving.empty()) guardInFrame(moving, scopes, flags);
 }
 
-void guardAlloca(AllocaInst &variable, Precision precision) {
+void guardAlloca(AllocaInst &variable, Flags flags) {
   Builder builder(&variable);
   uint64_t element = builder.module().getDataLayout().getTypeAllocSize(variable.getAllocatedType());
   Value *count = builder.CreateZExtOrTrunc(variable.getArraySize(), builder.getInt64Ty());
@@ -142,18 +67,14 @@ void guardAlloca(AllocaInst &variable, Precision precision) {
       builder.CreateAdd(padded, builder.getInt64(start + REZZAN_ALLOCA_RIGHT_REDZONE)));
   storage->setAlignment(align);
   Value *object = builder.at(storage, start);
-  builder.callRuntime("guard_alloca", {object, precision == Precision::Byte ? bytes : padded});
+  builder.callRuntime("guard_alloca", {object, flags & REZZAN_BYTE_PRECISE ? bytes : padded});
   variable.replaceAllUsesWith(builder.CreatePointerCast(object, variable.getType()));
   variable.eraseFromParent();
 }
 
-Value *stackPointer(Builder &builder) {
-  return builder.CreateIntrinsic(Intrinsic::stacksave, {}, {});
-}
-
-void guardDynamic(Function &function, ArrayRef<AllocaInst *> variables, Precision precision) {
+void guardDynamic(Function &function, ArrayRef<AllocaInst *> variables, Flags flags) {
   Builder entry(bodyOf(function));
-  Value *initial = stackPointer(entry);
+  Value *initial = release::stackPointer(entry);
   SmallVector<std::pair<Instruction *, Value *>> releases;
   for (Instruction *point : returnPoints(function)) releases.emplace_back(point, initial);
   for (Instruction &instruction : instructions(function)) {
@@ -163,9 +84,9 @@ void guardDynamic(Function &function, ArrayRef<AllocaInst *> variables, Precisio
   }
   for (auto [point, high] : releases) {
     Builder builder(point);
-    builder.callRuntime("erase_stack", {stackPointer(builder), high});
+    builder.callRuntime("erase_stack", {release::stackPointer(builder), high});
   }
-  for (AllocaInst *variable : variables) guardAlloca(*variable, precision);
+  for (AllocaInst *variable : variables) guardAlloca(*variable, flags);
 }
 
 // A personality routine that passes `own`, which may be null, on to __rezzan_personality.
@@ -175,13 +96,13 @@ Function *wrapPersonality(Module &module, Constant *own) {
   if (Function *known = module.getFunction(name)) return known;
   LLVMContext &context = module.getContext();
   Type *integer = Type::getInt32Ty(context);
-  PointerType *pointer = Type::getInt8PtrTy(context);
+  PointerType *pointer = release::pointerTo(Type::getInt8Ty(context));
   auto *type = FunctionType::get(
       integer, {integer, integer, Type::getInt64Ty(context), pointer, pointer}, false);
   Function *wrapper = Function::Create(type, GlobalValue::LinkOnceODRLinkage, name, module);
   wrapper->setVisibility(GlobalValue::HiddenVisibility);
   wrapper->setComdat(module.getOrInsertComdat(name));
-  wrapper->setHasUWTable();
+  release::requireUnwindTable(*wrapper);
   auto *exit = ReturnInst::Create(context, UndefValue::get(integer),
                                   BasicBlock::Create(context, "", wrapper));
   SmallVector<Value *> arguments(make_pointer_range(wrapper->args()));
@@ -197,22 +118,25 @@ void eraseOnUnwind(Function &function) {
   bool catches = any_of(function, [](BasicBlock &block) { return block.isEHPad(); });
   function.setPersonalityFn(
       wrapPersonality(*function.getParent(), catches ? function.getPersonalityFn() : nullptr));
-  function.setHasUWTable();
+  release::requireUnwindTable(function);
   function.addFnAttr("frame-pointer", "all");
   function.addFnAttr(Attribute::NoRedZone);
 }
 
 }  // namespace
 
-void prepareVariables(Function &function) {
+void gatherVariables(Function &function) {
   Instruction *previous = nullptr;
   for (Instruction &instruction : make_early_inc_range(function.getEntryBlock())) {
     auto *variable = dyn_cast<AllocaInst>(&instruction);
     if (!variable || !variable->isStaticAlloca()) continue;
     Instruction *place = previous ? previous->getNextNode() : &function.getEntryBlock().front();
-    if (place != variable) variable->moveBefore(place);
+    if (place != variable) variable->moveBefore(*place->getParent(), place->getIterator());
     previous = variable;
   }
+}
+
+void copyArguments(Function &function) {
   // A guaranteed tail call may pass the argument's own memory on.
   if (any_of(function, [](BasicBlock &block) { return block.getTerminatingMustTailCall(); }))
     return;
@@ -220,7 +144,7 @@ void prepareVariables(Function &function) {
     if (argument.hasByValAttr()) copyArgument(argument);
 }
 
-void guardVariables(Function &function, const Scopes &scopes, Precision precision) {
+void guardVariables(Function &function, const Scopes &scopes, Flags flags) {
   SmallVector<AllocaInst *> fixed, dynamic;
   SmallPtrSet<AllocaInst *, 8> guarded;
   for (Instruction &instruction : instructions(function)) {
@@ -230,8 +154,8 @@ void guardVariables(Function &function, const Scopes &scopes, Precision precisio
     guarded.insert(variable);
   }
   if (guarded.empty()) return;
-  if (!fixed.empty()) guardStatic(function, fixed, scopes, precision);
-  if (!dynamic.empty()) guardDynamic(function, dynamic, precision);
+  if (!dynamic.empty()) guardDynamic(function, dynamic, flags);
+  guardStatic(function, fixed, scopes, flags);
   // With its markers, a slot could be shared with another variable while it holds tokens.
   for (auto [marker, variable] : scopes.markers)
     if (!variable || guarded.contains(variable)) marker->eraseFromParent();
@@ -246,7 +170,7 @@ void announceJumps(Function &function) {
     if (callee->getIntrinsicID() == Intrinsic::eh_sjlj_longjmp) {
       // The buffer of __builtin_longjmp holds a frame pointer, a label and a stack pointer.
       Builder builder(call);
-      Type *pointer = builder.getInt8PtrTy();
+      Type *pointer = builder.bytePointerType();
       Value *saved = builder.at(call->getArgOperand(0), 2 * REZZAN_WORD, pointer);
       builder.callRuntime("before_jump", {builder.CreateLoad(pointer, saved)});
     } else if (callee->getName() == "vfork" && call->getType()->isIntegerTy(32) &&

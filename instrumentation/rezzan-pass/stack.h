@@ -6,12 +6,14 @@
 
 namespace rezzan {
 
-// Moves static allocas to the top, where splitting the entry block leaves them static, and copies
-// each by-value argument that could be overrun to a variable. Comes before any analysis.
-void prepareVariables(llvm::Function &function);
+// Moves static allocas to the top, where splitting the entry block leaves them static.
+void gatherVariables(llvm::Function &function);
+
+// Copies each by-value argument that could be overrun to a variable. Comes before any analysis.
+void copyArguments(llvm::Function &function);
 
 // Consumes the lifetime markers of the variables that it guards.
-void guardVariables(llvm::Function &function, const Scopes &scopes, Precision precision);
+void guardVariables(llvm::Function &function, const Scopes &scopes, Flags flags);
 
 // Tells the runtime of the ways to abandon frames that it cannot intercept.
 void announceJumps(llvm::Function &function);

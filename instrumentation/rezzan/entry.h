@@ -20,12 +20,20 @@ EXPORT void __rezzan_reveal(const void *address, size_t bytes);
 // Before a harness's loop takes an input, and before a deferred fork server starts.
 EXPORT void __rezzan_between_inputs(void);
 
-// Writes tokens over a variable whose scope has ended, and takes them away if they are there.
-EXPORT void __rezzan_end_scope(void *variable, size_t bytes);
+// Writes a long run of tokens in a frame. The first gets the boundary.
+EXPORT void __rezzan_fill_frame(void *address, size_t bytes, enum rezzan_kind kind,
+                                unsigned boundary);
+
+// Takes the tokens off a large variable, if its scope had ended.
 EXPORT void __rezzan_clear_scope(void *variable, size_t bytes);
 
-// Put redzones around a large variable, and around the result of alloca().
-EXPORT void __rezzan_guard_variable(void *variable, size_t bytes, size_t right);
+// Use after return. If the flag is set, a function asks for a frame in place of its `home` on the
+// stack. If it gets another, it gives that up before it returns.
+EXPORT extern bool __rezzan_moves_frames;
+EXPORT void *__rezzan_enter_frame(void *home, size_t bytes);
+EXPORT void __rezzan_leave_frame(void *frame, size_t bytes);
+
+// Puts redzones around the result of alloca().
 EXPORT void __rezzan_guard_alloca(void *object, size_t bytes);
 
 // Erases the stack tokens from `low` up to `high`.

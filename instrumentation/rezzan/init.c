@@ -1,6 +1,7 @@
 // Starts the runtime before any constructor, and so before the fork server. Whatever is done here
 // is not repeated in each run.
 
+#include "rezzan/fake_stack.h"
 #include "rezzan/fault.h"
 #include "rezzan/heap.h"
 #include "rezzan/lock.h"
@@ -18,6 +19,7 @@ static void init(int argument_count, char **arguments, char **environment) {
   real_resolve_all();
   malloc_require_export();
   heap_init();
+  fake_stack_init();
   lock_init();
   modules_init();
   fault_init();

@@ -100,7 +100,7 @@ static void guard_globals(const struct rezzan_module *module) {
 
 void __rezzan_add_module(struct rezzan_module *module) {
   for (const struct rezzan_unit *unit = module->units; unit < module->units_end; unit++)
-    if (unit->is_byte_precise) heap_be_byte_precise();
+    if (unit->flags & REZZAN_BYTE_PRECISE) heap_be_byte_precise();
   guard_globals(module);
   bool is_held = lock_enter();
   module->next = modules;

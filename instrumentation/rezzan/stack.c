@@ -7,35 +7,13 @@
 #include "rezzan/thread.h"
 #include "rezzan/words.h"
 
-static void guard(uintptr_t object, size_t bytes, size_t right_bytes, enum rezzan_kind left,
-                  enum rezzan_kind right) {
-  uintptr_t end = round_up(object + bytes, REZZAN_WORD);
-  words_fill_tokens(object - REZZAN_LEFT_REDZONE, object, left);
-  words_fill_tokens(end, end + right_bytes, right);
-  if (bytes) *word_at(end - REZZAN_WORD) = REZZAN_JUNK;
-  set_boundary(object + bytes);
-  words_wipe_registers();
-}
-
-void __rezzan_guard_variable(void *variable, size_t bytes, size_t right) {
-  guard((uintptr_t)variable, bytes, right, REZZAN_STACK_LEFT, REZZAN_STACK_RIGHT);
-}
-
 void __rezzan_guard_alloca(void *object, size_t bytes) {
-  guard((uintptr_t)object, bytes, REZZAN_ALLOCA_RIGHT_REDZONE, REZZAN_ALLOCA_LEFT,
-        REZZAN_ALLOCA_RIGHT);
-}
-
-void __rezzan_end_scope(void *variable, size_t bytes) {
-  uintptr_t begin = (uintptr_t)variable;
-  words_fill_tokens(begin, begin + min_size(bytes, REZZAN_MAX_SCOPE_BYTES), REZZAN_STACK_SCOPE);
+  uintptr_t begin = (uintptr_t)object, end = round_up(begin + bytes, REZZAN_WORD);
+  words_fill_tokens(begin - REZZAN_LEFT_REDZONE, begin, REZZAN_ALLOCA_LEFT);
+  words_fill_tokens(end, end + REZZAN_ALLOCA_RIGHT_REDZONE, REZZAN_ALLOCA_RIGHT);
+  if (bytes) *word_at(end - REZZAN_WORD) = REZZAN_JUNK;
+  set_boundary(begin + bytes);
   words_wipe_registers();
-}
-
-void __rezzan_clear_scope(void *variable, size_t bytes) {
-  uintptr_t begin = (uintptr_t)variable, end = begin + min_size(bytes, REZZAN_MAX_SCOPE_BYTES);
-  // Unchecked code may have overwritten one end.
-  if (is_marked(begin) || is_marked(end - REZZAN_WORD)) words_clear(begin, end);
 }
 
 void stack_erase(uintptr_t low, uintptr_t high) {

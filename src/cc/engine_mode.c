@@ -37,7 +37,8 @@ static void apply_variants(struct engine_choice *choice) {
 }
 
 struct engine_choice engine_choose(const char *name, const struct string_list *arguments) {
-  if (getenv("AFL_NOOPT")) return (struct engine_choice){ENGINE_PLAIN, "AFL_NOOPT"};
+  if (getenv("AFL_NOOPT") || getenv("AFL_PASSTHROUGH"))
+    return (struct engine_choice){ENGINE_PLAIN, "AFL_NOOPT"};
   struct engine_choice choice = choose_by_name(name);
   for (size_t i = 0; i < arguments->count; i++) {
     const char *argument = arguments->items[i], *word = after_prefix(argument, "--afl");

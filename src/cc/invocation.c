@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "cc/response_file.h"
+#include "common/alloc.h"
 
 // What is known only while the arguments are read.
 struct parser {
@@ -12,6 +13,8 @@ struct parser {
   bool has_link_inputs;
   bool shared;
   bool relocatable;
+  bool static_cxx_library;
+  bool without_cxx_library;
   const char *foreign_width;
   const char *foreign_triple;
   const char *legacy_manager;
@@ -49,6 +52,7 @@ static bool is_header(const char *path, const char *language) {
 
 static void parse_input(struct parser *parser, const char *path) {
   parser->result->has_inputs = true;
+  string_list_add(&parser->result->link_words, path);
   parser->has_link_inputs |= !is_header(path, parser->language);
 }
 
@@ -59,19 +63,16 @@ static void parse_linker_arguments(struct parser *parser, const char *list) {
     parser->relocatable |= is_one_of(words.items[i], " -r -i -Ur --relocatable ");
     parser->shared |= is_one_of(words.items[i], " -shared --shared -Bshareable ");
   }
+  string_list_add_all(&parser->result->link_words, words.items);
   string_list_free(&words);
   parser->result->has_inputs = parser->has_link_inputs = true;
 }
 
-static void remove_sanitizers(struct string_list *sanitizers, const char *list) {
-  struct string_list removed = {0}, kept = {0};
-  string_list_add_split(&removed, list, ",");
-  for (size_t i = 0; i < sanitizers->count && !string_list_contains(&removed, "all"); i++)
-    if (!string_list_contains(&removed, sanitizers->items[i]))
-      string_list_add(&kept, sanitizers->items[i]);
-  string_list_free(&removed);
-  string_list_free(sanitizers);
-  *sanitizers = kept;
+static void parse_library(struct parser *parser, const char *name) {
+  char *word = checked_format("-l%s", name);
+  parse_input(parser, word);
+  parser->has_link_inputs = true;
+  free(word);
 }
 
 static void parse_triple(struct parser *parser, const char *triple) {
@@ -94,8 +95,12 @@ static void parse_pass_manager(struct parser *parser, const char *option) {
 static void parse_option_with_value(struct parser *parser, const char *option, const char *value) {
   if (is_one_of(option, " -x --language "))
     parse_language(parser, value);
-  else if (is_one_of(option, " -Xlinker --for-linker -l "))
+  else if (is_one_of(option, " -Xlinker --for-linker "))
     parse_linker_arguments(parser, value);
+  else if (equals(option, "-l"))
+    parse_library(parser, value);
+  else if (is_one_of(option, " -L --library-directory "))
+    string_list_add(&parser->result->library_folders, value);
   else if (equals(option, "-target"))
     parse_triple(parser, value);
   else if (equals(option, "-Xclang") &&
@@ -108,16 +113,16 @@ static void parse_option_with_value(struct parser *parser, const char *option, c
 // Returns whether `option` is one of those that carry their value in the same argument.
 static bool parse_joined_option(struct parser *parser, const char *option) {
   const char *value;
-  if ((value = after_prefix(option, "-Wl,")) || (value = after_prefix(option, "-l")))
+  if ((value = after_prefix(option, "-Wl,")))
     parse_linker_arguments(parser, value);
+  else if ((value = after_prefix(option, "-l")))
+    parse_library(parser, value);
+  else if ((value = after_prefix(option, "-L")))
+    string_list_add(&parser->result->library_folders, value);
   else if ((value = after_prefix(option, "-x")) || (value = after_prefix(option, "--language=")))
     parse_language(parser, value);
   else if ((value = after_prefix(option, "--target=")))
     parse_triple(parser, value);
-  else if ((value = after_prefix(option, "-fsanitize=")))
-    string_list_add_split(&parser->result->sanitizers, value, ",");
-  else if ((value = after_prefix(option, "-fno-sanitize=")))
-    remove_sanitizers(&parser->result->sanitizers, value);
   else if ((value = after_prefix(option, "-flto=")))
     parser->result->avoids_full_lto = equals(value, "thin");
   return value;
@@ -135,6 +140,10 @@ static void parse_flag(struct parser *parser, const char *flag) {
     parser->relocatable = true;
   else if (is_one_of(flag, " -static --static -static-pie "))
     result->static_link = flag;
+  else if (equals(flag, "-static-libstdc++"))
+    parser->static_cxx_library = true;
+  else if (is_one_of(flag, " -nostdlib++ -nostdlib -nodefaultlibs "))
+    parser->without_cxx_library = true;
   else if (takes_next_argument(flag))
     result->without_value = flag;
   else if (is_one_of(flag, " -m16 -m32 -mx32 -m64 "))
@@ -151,10 +160,28 @@ static enum link_kind link_kind(const struct parser *parser) {
   return parser->shared ? LINK_SHARED : LINK_PROGRAM;
 }
 
+// Copies `given`, which ends with NULL, to the invocation's arguments, less what is meant for ASan.
+static void take_sanitizer_flags(struct invocation *result, char *const *given) {
+  for (; given && *given; given++) {
+    if (takes_next_argument(given[0]) && given[1]) {
+      if (!equals(given[0], "-mllvm") || !sanitizer_flags_take_llvm(&result->sanitizers, given[1]))
+        string_list_add_all(&result->arguments, (char *[]){given[0], given[1], NULL});
+      given++;
+      continue;
+    }
+    char *rest = sanitizer_flags_take(&result->sanitizers, *given);
+    if (rest) string_list_add(&result->arguments, rest);
+    free(rest);
+  }
+}
+
 struct invocation invocation_parse(char *const *arguments) {
   struct invocation result = {0};
   struct parser parser = {.result = &result};
-  result.drained_pipe = !response_files_expand(&result.arguments, arguments);
+  struct string_list expanded = {0};
+  response_files_expand(&expanded, arguments);
+  take_sanitizer_flags(&result, expanded.items);
+  string_list_free(&expanded);
   for (size_t i = 0; i < result.arguments.count; i++) {
     const char *argument = result.arguments.items[i];
     if (argument[0] != '-' || !argument[1])
@@ -165,6 +192,7 @@ struct invocation invocation_parse(char *const *arguments) {
       parse_flag(&parser, argument);
   }
   result.link = link_kind(&parser);
+  result.has_static_cxx_library = parser.static_cxx_library && !parser.without_cxx_library;
   result.has_language = parser.language;
   result.foreign_target = parser.foreign_width ?: parser.foreign_triple;
   result.without_plugins = parser.legacy_manager ?: parser.passes_disabled;

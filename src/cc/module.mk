@@ -21,4 +21,7 @@ $(CC_NAMES): | $(BIN)/afl-cc
 $(LIB)/rezzan-library.input: | $(LIB)/rezzan-library.o
 	ln -sf rezzan-library.o $@
 
-OUTPUTS += $(BIN)/afl-cc $(CC_NAMES) $(LIB)/rezzan-library.input
+$(LIB)/rezzan-plain-cookies.input: $(call objects,instrumentation/rezzan-pass/plain_cookies.c)
+	install -D -m 644 $< $@
+
+OUTPUTS += $(BIN)/afl-cc $(CC_NAMES) $(LIB)/rezzan-library.input $(LIB)/rezzan-plain-cookies.input

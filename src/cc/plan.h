@@ -7,15 +7,14 @@
 #include "common/settings.h"
 
 struct plan_request {
-  char *const *arguments;  // As the user gave them, without the command's name.
   enum rezzan_mode mode;
+  bool is_cxx;
   bool coverage_at_link;  // The engine's LTO mode: the checks must wait for its coverage pass.
 };
 
 struct plan {
   struct string_list arguments;
-  bool lite;
-  bool checks_at_link;
+  uint32_t pass_flags;
 };
 
 // Ends the command, with one line that says why, if ReZZan cannot do what is asked.

@@ -1,47 +1,23 @@
 #include "cc/toolchain.h"
 
-#include <fcntl.h>
-#include <spawn.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
+#include "cc/child.h"
 #include "common/message.h"
 #include "common/paths.h"
 #include "common/string_list.h"
 
 #define UNKNOWN_VERSION 0
 
-// Starts `program option` with `output` as its standard output. Returns its pid, or -1.
-static pid_t start(const char *program, const char *option, int output) {
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
-  char *const argv[] = {(char *)program, (char *)option, NULL};
-  pid_t pid;
-  if (posix_spawnp(&pid, program, &actions, NULL, argv, environ) != 0) pid = -1;
-  posix_spawn_file_actions_destroy(&actions);
-  return pid;
-}
-
 // The number after the last `label` in what `program option` prints.
 static long reported_version(const char *program, const char *option, const char *label) {
-  int ends[2];
-  if (pipe2(ends, O_CLOEXEC) != 0) fail("cannot create a pipe: %m");
-  pid_t pid = start(program, option, ends[1]);
-  close(ends[1]);
-  FILE *output = fdopen(ends[0], "r");
-  if (!output) fail("cannot read from '%s': %m", program);
+  struct child child = child_start((char *[]){(char *)program, (char *)option, NULL});
   long version = UNKNOWN_VERSION;
-  for (char line[1024]; fgets(line, sizeof line, output);) {
+  for (char line[1024]; fgets(line, sizeof line, child.output);) {
     const char *found = strstr(line, label);
     if (found) version = strtol(found + strlen(label), NULL, 10);
   }
-  fclose(output);
-  if (pid > 0) waitpid(pid, NULL, 0);
+  child_finish(child);
   return version;
 }
 

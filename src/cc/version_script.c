@@ -69,13 +69,12 @@ static char *amend(char *script, const char *exports) {
 }
 
 // Replaces the path at `offset` in `*argument`, which ends at any of `ends`, if need be.
-static bool replace_script(char **argument, size_t offset, const char *ends, const char *exports) {
+static void replace_script(char **argument, size_t offset, const char *ends, const char *exports) {
   const char *rest = *argument + offset + strcspn(*argument + offset, ends);
   char *path = checked_format("%.*s", (int)(rest - *argument - offset), *argument + offset);
   char *script = text_file_read(path);
   char *amended = script ? amend(script, exports) : NULL;
-  bool replaced = amended;
-  if (replaced) {
+  if (amended) {
     char *copy = text_file_lend(amended);
     char *replacement = checked_format("%.*s%s%s", (int)offset, *argument, copy, rest);
     free(copy);
@@ -85,35 +84,32 @@ static bool replace_script(char **argument, size_t offset, const char *ends, con
   free(amended);
   free(script);
   free(path);
-  return replaced;
 }
 
 // Looks at the linker's arguments in `*argument`: from `offset` on, and parted by any of `ends`.
 // `*expects_path` carries over from one argument to the next.
-static bool amend_in(char **argument, size_t offset, const char *ends, bool *expects_path,
+static void amend_in(char **argument, size_t offset, const char *ends, bool *expects_path,
                      const char *exports) {
-  bool replaced = false;
   for (;; offset++) {
     const char *word = *argument + offset;
     const char *rest = after_prefix(word + strspn(word, "-"), "version-script");
     bool is_path = *expects_path;
     *expects_path = !is_path && rest && strchr(ends, *rest);
     if (is_path)
-      replaced |= replace_script(argument, offset, ends, exports);
+      replace_script(argument, offset, ends, exports);
     else if (rest && *rest == '=')
-      replaced |= replace_script(argument, rest + 1 - *argument, ends, exports);
+      replace_script(argument, rest + 1 - *argument, ends, exports);
     offset += strcspn(*argument + offset, ends);
-    if (!(*argument)[offset]) return replaced;
+    if (!(*argument)[offset]) return;
   }
 }
 
-bool version_scripts_amend(struct string_list *arguments, const char *exports) {
-  bool replaced = false, expects_path = false;
+void version_scripts_amend(struct string_list *arguments, const char *exports) {
+  bool expects_path = false;
   for (size_t i = 0; i < arguments->count; i++) {
     if (equals(arguments->items[i], "-Xlinker") && i + 1 < arguments->count)
-      replaced |= amend_in(&arguments->items[++i], 0, "", &expects_path, exports);
+      amend_in(&arguments->items[++i], 0, "", &expects_path, exports);
     else if (after_prefix(arguments->items[i], "-Wl,"))
-      replaced |= amend_in(&arguments->items[i], strlen("-Wl,"), ",", &expects_path, exports);
+      amend_in(&arguments->items[i], strlen("-Wl,"), ",", &expects_path, exports);
   }
-  return replaced;
 }

@@ -4,6 +4,6 @@
 
 #include "common/string_list.h"
 
-// Replaces each such script in the compiler's `arguments`, and returns whether there was one.
-// `exports` is the path of the runtime's dynamic list.
-bool version_scripts_amend(struct string_list *arguments, const char *exports);
+// Replaces each such script in the compiler's `arguments`. `exports` is the path of the runtime's
+// dynamic list.
+void version_scripts_amend(struct string_list *arguments, const char *exports);

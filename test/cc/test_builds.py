@@ -46,7 +46,7 @@ def build_by(recipe, folder, *arguments, env=REZZAN):
         "AFL_HARDEN=1 afl-cc",
         "AFL_USE_CFISAN=1 afl-clang-lto",
         f"AFL_CC={CLANG} afl-cc",
-        "REZZAN_PASS_LITE=1 REZZAN_PASS_AT_LINK=1 afl-cc",
+        "REZZAN_PASS_FLAGS=10 afl-cc",
         "afl-cc -flto -fuse-ld=lld",
         "afl-cc -flto=thin -fuse-ld=lld",
         "afl-cc -flto=thin -fuse-ld=lld -O0",

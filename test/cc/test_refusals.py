@@ -19,10 +19,11 @@ def assert_refused(folder, compiler, *flags, env=None, cause):
 @pytest.mark.parametrize(
     ("flags", "cause"),
     [
-        ("-fsanitize=address", "-fsanitize=address"),
+        ("-fsanitize=kernel-address", "-fsanitize=kernel-address"),
         ("-fsanitize=fuzzer,memory", "-fsanitize=memory"),
         ("-fsanitize=thread -fno-sanitize=address", "-fsanitize=thread"),
-        ("-fsanitize=leak", "-fsanitize=leak"),
+        ("-fsanitize-address-use-after-return=soon", "'soon'"),
+        ("-fsanitize-ignorelist=nowhere.txt", "nowhere.txt"),
         ("-m32", "-m32"),
         ("-mx32 -c", "-mx32"),
         ("-target i686-linux-gnu", "i686"),
@@ -40,18 +41,16 @@ def test_flag_is_refused(compiler, flags, cause, tmp_path):
 
 def test_flag_in_a_nested_response_file_is_refused(tmp_path):
     (tmp_path / "outer").write_text("-O1 @outer\n'@in ner'")
-    (tmp_path / "in ner").write_text('-fsanitize="add"\\ress')
-    assert_refused(tmp_path, "afl-cc", "@outer", cause="-fsanitize=address")
+    (tmp_path / "in ner").write_text('-fsanitize="mem"\\ory')
+    assert_refused(tmp_path, "afl-cc", "@outer", cause="-fsanitize=memory")
 
 
 @pytest.mark.parametrize(
     ("variable", "value"),
     [
-        ("AFL_USE_ASAN", "1"),
-        ("AFL_USE_ASAN", "0"),
         ("AFL_USE_MSAN", "1"),
         ("AFL_USE_TSAN", "1"),
-        ("AFL_USE_LSAN", "1"),
+        ("AFL_USE_TSAN", "0"),
         ("AFL_CC_COMPILER", "GCC"),
         ("AFL_LLVM_INSTRUMENT", "gcc"),
         ("AFL_LLVM_INSTRUMENT", "CLANG"),

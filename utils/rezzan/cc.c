@@ -27,12 +27,13 @@ int main(int argc, char **argv) {
   }
 
   struct plan_request request = {
-      .arguments = argv + (argc > 0),
       .mode = settings_get()->use_rezzan == REZZAN_LITE ? REZZAN_LITE : REZZAN_FULL,
+      .is_cxx = is_cxx,
   };
-  struct invocation invocation = invocation_parse(request.arguments);
+  struct invocation invocation = invocation_parse(argv + (argc > 0));
   struct plan plan = plan_make(&invocation, &request);
-  if (invocation.link == LINK_PROGRAM && string_list_contains(&invocation.sanitizers, "fuzzer"))
+  if (invocation.link == LINK_PROGRAM &&
+      string_list_contains(&invocation.sanitizers.others, "fuzzer"))
     link_libfuzzer(&plan.arguments, is_cxx);
   plan_execute(&plan, clang, clang);
 }
