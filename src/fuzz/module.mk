@@ -15,7 +15,7 @@ $(FUZZ_GENERATED)/syscall_names.inc:
 
 $(BIN)/afl-fuzz: $(FUZZ_OBJECTS) $(COMMON_OBJECTS)
 	@mkdir -p $(@D)
-	$(CC) $(LDFLAGS) $^ -o $@
+	$(CC) $(LDFLAGS) $^ -lelf -o $@
 
 $(LIB)/libengine-hook.so: $(FUZZ_HOOK_OBJECT)
 	@mkdir -p $(@D)

@@ -1,29 +1,13 @@
 #include "fuzz/symbols.h"
 
-#include <elf.h>
 #include <fcntl.h>
+#include <gelf.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/alloc.h"
-
-// The file is read and not mapped, because a build may truncate it at any time.
-struct elf_file {
-  int fd;
-  uint64_t bytes;
-};
-
-// Returns a copy of part of the file with a zero byte after it, or NULL.
-static void *read_part(struct elf_file file, uint64_t offset, uint64_t bytes) {
-  if (offset > file.bytes || bytes > file.bytes - offset) return NULL;
-  char *part = checked_calloc(bytes + 1, 1);
-  if (pread(file.fd, part, bytes, (off_t)offset) == (ssize_t)bytes) return part;
-  free(part);
-  return NULL;
-}
 
 // Of the aliases at one address, the largest comes first, and then the one that a user would write.
 static int compare_symbols(const void *left_symbol, const void *right_symbol) {
@@ -45,58 +29,52 @@ static void sort_and_drop_overlaps(struct symbols *symbols) {
   symbols->count = kept;
 }
 
-static bool is_variable(const Elf64_Sym *entry) {
-  return ELF64_ST_TYPE(entry->st_info) == STT_OBJECT && entry->st_shndx != SHN_UNDEF &&
+static bool is_variable(const GElf_Sym *entry) {
+  return GELF_ST_TYPE(entry->st_info) == STT_OBJECT && entry->st_shndx != SHN_UNDEF &&
          entry->st_size > 0 && entry->st_size <= UINT64_MAX - entry->st_value;
 }
 
-static struct symbols read_table(struct elf_file file, const Elf64_Shdr *table,
-                                 const Elf64_Shdr *strings) {
-  struct symbols symbols = {.names = read_part(file, strings->sh_offset, strings->sh_size)};
-  Elf64_Sym *entries = read_part(file, table->sh_offset, table->sh_size);
-  size_t count = entries && symbols.names ? table->sh_size / sizeof *entries : 0;
-  symbols.items = checked_calloc(count + 1, sizeof *symbols.items);
-  for (size_t i = 0; i < count; i++) {
-    const Elf64_Sym *entry = &entries[i];
-    if (is_variable(entry) && entry->st_name < strings->sh_size && symbols.names[entry->st_name])
-      symbols.items[symbols.count++] =
-          (struct symbol){entry->st_value, entry->st_size, symbols.names + entry->st_name};
+static Elf_Scn *find_table(Elf *elf, GElf_Shdr *header) {
+  Elf_Scn *table = NULL;
+  for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+    GElf_Word type = gelf_getshdr(section, header) ? header->sh_type : SHT_NULL;
+    if (type == SHT_SYMTAB || (type == SHT_DYNSYM && !table)) table = section;
   }
-  free(entries);
-  sort_and_drop_overlaps(&symbols);
-  return symbols;
+  return table && gelf_getshdr(table, header) ? table : NULL;
 }
 
-static struct symbols read_symbols(struct elf_file file) {
-  struct symbols symbols = {0};
-  Elf64_Ehdr header;
-  if (pread(file.fd, &header, sizeof header, 0) != sizeof header ||
-      memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || header.e_ident[EI_CLASS] != ELFCLASS64)
-    return symbols;
-  Elf64_Shdr *sections = read_part(file, header.e_shoff, header.e_shnum * sizeof *sections);
-  const Elf64_Shdr *table = NULL;
-  for (size_t i = 0; sections && i < header.e_shnum; i++)
-    if (sections[i].sh_type == SHT_SYMTAB || (sections[i].sh_type == SHT_DYNSYM && !table))
-      table = &sections[i];
-  if (table && table->sh_link < header.e_shnum)
-    symbols = read_table(file, table, &sections[table->sh_link]);
-  free(sections);
-  return symbols;
+static void read_table(struct symbols *symbols) {
+  GElf_Shdr header;
+  Elf_Scn *table = find_table(symbols->elf, &header);
+  Elf_Data *entries = table ? elf_getdata(table, NULL) : NULL;
+  if (!entries) return;
+  size_t count = entries->d_size / gelf_fsize(symbols->elf, ELF_T_SYM, 1, EV_CURRENT);
+  symbols->items = checked_calloc(count + 1, sizeof *symbols->items);
+  GElf_Sym entry;
+  for (size_t i = 0; i < count && gelf_getsym(entries, (int)i, &entry); i++) {
+    const char *name = elf_strptr(symbols->elf, header.sh_link, entry.st_name);
+    if (is_variable(&entry) && name && *name)
+      symbols->items[symbols->count++] = (struct symbol){entry.st_value, entry.st_size, name};
+  }
+  sort_and_drop_overlaps(symbols);
 }
 
 struct symbols symbols_load(const char *path) {
   struct symbols symbols = {0};
   int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
   if (fd < 0) return symbols;
-  struct stat status;
-  if (fstat(fd, &status) == 0) symbols = read_symbols((struct elf_file){fd, status.st_size});
+  elf_version(EV_CURRENT);
+  // The file is read and not mapped, because a build may truncate it at any time.
+  symbols.elf = elf_begin(fd, ELF_C_READ, NULL);
+  if (symbols.elf) read_table(&symbols);
+  elf_cntl(symbols.elf, ELF_C_FDDONE);
   close(fd);
   return symbols;
 }
 
 void symbols_free(struct symbols *symbols) {
   free(symbols->items);
-  free(symbols->names);
+  elf_end(symbols->elf);
   *symbols = (struct symbols){0};
 }
 

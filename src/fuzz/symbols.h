@@ -12,7 +12,7 @@ struct symbol {
 struct symbols {
   struct symbol *items;  // By address, and not overlapping.
   size_t count;
-  char *names;
+  struct Elf *elf;  // Holds the names.
 };
 
 // Reads the full table, or the dynamic one of a stripped file. A file that is missing or malformed

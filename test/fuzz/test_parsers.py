@@ -59,7 +59,7 @@ def test_symbol_reader(tmp_path, seconds):
     source = 'int a = 1, b[9]; extern int c __attribute__((alias("a")));'
     run([CLANG, "-c", "-x", "c", "-", "-o", tmp_path / "seed.o"], input=source)
     seeds = [(tmp_path / "seed.o").read_bytes()]
-    command = [build_harness("symbols", tmp_path), "@@"]
+    command = [build_harness("symbols", tmp_path, "-lelf"), "@@"]
     campaign = fuzz(tmp_path, command, seeds=seeds, options=["-t", 2000], seconds=seconds)
     assert len(campaign.inputs("queue")) > 1
     assert campaign.inputs("crashes") == []
@@ -69,4 +69,4 @@ def test_symbol_that_wraps_around_memory(tmp_path):
     """Found by fuzzing."""
     source = ".data\n.zero 16\n.type huge, @object\n.size huge, -8\nhuge:\n"
     run([CLANG, "-c", "-x", "assembler", "-", "-o", tmp_path / "huge.o"], input=source)
-    run([build_harness("symbols", tmp_path), tmp_path / "huge.o"])
+    run([build_harness("symbols", tmp_path, "-lelf"), tmp_path / "huge.o"])
