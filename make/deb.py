@@ -15,7 +15,7 @@ from afl_rewind.command import CommandError, run
 from .install import BUILD, DOCS, contents, copy
 
 PREFIX = Path("opt/afl-rewind")
-OWN_COMMANDS = ("afl-profile", "rezzan-*")
+OWN_COMMANDS = ("afl-campaign", "afl-coverage", "afl-profile", "afl-run", "rezzan-*")
 
 CONTROL = """\
 Package: afl-rewind

@@ -13,6 +13,7 @@
 #include "fuzz/engine_environment.h"
 #include "fuzz/engine_hook.h"
 #include "fuzz/options.h"
+#include "fuzz/record.h"
 #include "fuzz/supervisor.h"
 
 // A library to preload, kept open so that the supervisor inherits a descriptor for it.
@@ -102,6 +103,7 @@ int main(int argc, char **argv) {
 
   if (options.wants_help) return print_help(engine, arguments);
   refuse_bad_options(&options);
+  record_start(argv, &options);
   // Without an output folder the engine only prints its usage.
   if (options.wants_profile && options.output) start_profile_mode(&options);
   engine_exec(engine, arguments);

@@ -2,9 +2,10 @@
 
 import pytest
 
-from rezzan_triage.replay import Outcome
-from rezzan_triage.report import Frame, parse_frame, understand
-from rezzan_triage.target import parse_engine_command
+from afl_rewind.engine import parse_engine_command
+from afl_rewind.replay import Outcome
+from afl_rewind.report import Frame, parse_frame, understand
+from rezzan_triage.minimize import shorten
 
 
 @pytest.mark.parametrize(
@@ -45,8 +46,28 @@ def test_endless_recursion_is_one_bug_wherever_the_stack_ends():
 
 
 def test_engine_options_are_read_as_getopt_does():
-    words = ["afl-fuzz", "-Dfin.bin", "-o", "--", "-Ce", "png", "prog", "-f", "x"]
-    assert parse_engine_command(words) == (
-        {"f": "in.bin", "o": "--", "e": "png"},
-        ["prog", "-f", "x"],
+    words = ["-Dfin.bin", "-o", "--", "-P", "-Ce", "png", "prog", "-f", "x"]
+    command = parse_engine_command(words)
+    assert command.target == ["prog", "-f", "x"]
+    assert (
+        " ".join(command.without("C").words())
+        == "-D -f in.bin -o -- -P profile -e png -- prog -f x"
     )
+
+
+def test_shortening_removes_brackets_in_pairs():
+    def is_balanced_around_x(data):
+        return b"x" in data and data.count(b"(") == data.count(b")")
+
+    assert shorten(b"a(bc)d" * 50 + b"x" + b"()" * 33, is_balanced_around_x) == b"x"
+
+
+def test_shortening_a_large_input_takes_few_runs():
+    runs = []
+
+    def has_needle(data):
+        runs.append(len(data))
+        return b"needle" in data
+
+    assert shorten(b"h" * 700_001 + b"needle" + b"y" * 300_000, has_needle) == b"needle"
+    assert len(runs) < 150

@@ -3,34 +3,16 @@
 import json
 import os
 import shutil
+import signal
+import subprocess
 from pathlib import Path
 
 import pytest
 
-from support import BIN, build, run, write_seeds
+from support import BIN, build, environment, run
+from triage.folders import FAULTY, campaign, fill, wait_until
 
-FAULTY = Path(__file__).parent / "faulty"
 OVERFLOW = ("heap-buffer-overflow", "write_past")
-
-
-@pytest.fixture(scope="module")
-def program(tmp_path_factory):
-    output = tmp_path_factory.mktemp("a program") / "bugs"
-    return build(FAULTY / "bugs.c", output, "-O1", env={"AFL_USE_REZZAN": "1"})
-
-
-def campaign(work, command, crashes, *options, name="default", env=None):
-    """Start and at once end a campaign in work/out, then give it these crashes."""
-    write_seeds(work / "in", [b"x"])
-    fuzz = [BIN / "afl-fuzz", "-E", "1", "-t", "5000", "-S", name, "-i", "in", "-o", "out"]
-    run([*fuzz, *options, "--", *command], cwd=work, env=env)
-    folder = work / "out" / name / "crashes"
-    for found in folder.iterdir():
-        found.unlink()
-    for number, content in enumerate(crashes):
-        (folder / f"id:{number:06},sig:06").write_bytes(content)
-    (folder / "README.txt").write_text("Written by the engine, and no crash")
-    return folder
 
 
 def triage(*arguments, **options):
@@ -66,7 +48,7 @@ def test_groups_by_kind_and_stack_across_instances(program, tmp_path):
     header, row, *_, summary = shown.stdout.splitlines()
     assert header.startswith("KIND")
     assert row.split() == [
-        *("heap-buffer-overflow", "WRITE", "1", "write_past", "bugs.c:14", "3", "1"),
+        *("heap-buffer-overflow", "WRITE", "1", "write_past", "bugs.c:15", "3", "1"),
         "out/two/crashes/id:000001,sig:06",
     ]
     assert summary == "5 bugs in 8 crashes."
@@ -87,13 +69,40 @@ def test_input_arrives_as_in_the_campaign(program, tmp_path, arguments, options)
     assert bugs(tmp_path / "out") == [OVERFLOW]
 
 
-def test_file_that_the_target_opens_by_itself_is_put_back(program, tmp_path):
-    env = {"AFL_TARGET_ENV": "FIXED_INPUT=fixed"}
-    campaign(tmp_path, [program], [b"W", b"F"], "-f", "fixed", env=env)
+@pytest.mark.parametrize("absolute", [False, True])
+@pytest.mark.parametrize("contents", ["precious", None])
+def test_file_that_the_target_opens_by_itself_is_left_alone(program, tmp_path, absolute, contents):
+    fixed = tmp_path / "fixed"
+    name = fixed if absolute else "fixed"
+    campaign(tmp_path, [program], [b"D", b"F"], "-f", name, env={"FIXED_INPUT": str(name)})
+    fixed.unlink(missing_ok=True)
+    if contents:
+        fixed.write_text(contents)
+    before = tmp_path.stat().st_mtime_ns
+    # The target removes its input. The copy lies below the same folder.
+    found = bugs(tmp_path / "out", env={"TMPDIR": str(tmp_path / "in")})
+    assert found == [OVERFLOW, ("heap-use-after-free", "read_freed")]
+    assert (fixed.read_text() if fixed.exists() else None) == contents
+    assert tmp_path.stat().st_mtime_ns == before
+
+
+@pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGHUP, signal.SIGINT])
+def test_ended_triage_leaves_the_file_and_no_process(program, tmp_path, ending):
+    campaign(tmp_path, [program], [b"P"], "-f", "fixed", env={"FIXED_INPUT": "fixed"})
     (tmp_path / "fixed").write_text("precious")
-    assert bugs(tmp_path / "out") == [OVERFLOW, ("heap-use-after-free", "read_freed")]
+    (tmp_path / "pid").touch()
+    triaging = subprocess.Popen(
+        [BIN / "rezzan-triage", tmp_path / "out"],
+        env=environment(TMPDIR=str(tmp_path / "in")),
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # noqa: PLW1509
+    )
+    daemon = Path("/proc", wait_until((tmp_path / "pid").read_text))
     assert (tmp_path / "fixed").read_text() == "precious"
-    assert {path.name for path in tmp_path.iterdir()} == {"in", "out", "fixed"}
+    assert daemon.exists()
+    triaging.send_signal(ending)
+    triaging.wait(20)
+    wait_until(lambda: not daemon.exists())
+    assert (tmp_path / "fixed").read_text() == "precious"
 
 
 def test_libfuzzer_harness_is_given_a_file(tmp_path):
@@ -144,10 +153,85 @@ def test_users_options_cannot_hide_the_stack(program, tmp_path):
     assert bugs(tmp_path / "out", env={"REZZAN_OPTIONS": "symbolize=0"}) == [OVERFLOW]
 
 
+@pytest.mark.parametrize("sanitizer", ["AFL_USE_REZZAN", "AFL_USE_ASAN"])
+def test_merged_lines_are_told_apart_by_their_objects(tmp_path, sanitizer):
+    merged = build(FAULTY / "merged.c", tmp_path / "merged", "-O0", env={sanitizer: "1"})
+    campaign(tmp_path, [merged], [b"A", b"B", b"C", b"Cc", b"G", b"H", b"1", b"2"])
+    found = result(tmp_path / "out")["bugs"]
+    groups = sorted(b"".join(Path(path).read_bytes() for path in bug["inputs"]) for bug in found)
+    assert groups == [b"12", b"A", b"B", b"CCc", b"G", b"H"]
+    assert "merged.c:0 (block from main merged.c:" in triage(tmp_path / "out").stdout
+
+
+def test_target_that_silences_standard_error(program, tmp_path):
+    campaign(tmp_path, [program, "@@"], [b"QW", b"QF"])
+    assert bugs(tmp_path / "out") == [OVERFLOW, ("heap-use-after-free", "read_freed")]
+
+
+def test_build_without_a_sanitizer_has_stacks(tmp_path):
+    plain = build(FAULTY / "bugs.c", tmp_path / "plain", "-O1", "-pthread")
+    campaign(tmp_path, [plain], [b"A", b"N", b"T", b"R", b"Rr"])
+    assert bugs(tmp_path / "out") == [
+        ("stack-overflow", "recurse"),
+        ("ABRT", "fail_assertion"),
+        ("SEGV", "write_null"),
+        ("SEGV", "write_null"),
+    ]
+
+
+def test_hangs_are_grouped_by_where_they_spin_or_wait(program, tmp_path):
+    folder = campaign(tmp_path, [program, "@@"], [], timeout=300).with_name("hangs")
+    fill(folder, [b"L", b"Ll", b"M", b"H", b"J", b"fine", b"W"])
+    found = result(tmp_path / "out", "-j", "4")
+    hangs = [(hang["kind"], hang["stack"][0]["function"], hang["count"]) for hang in found["hangs"]]
+    assert sorted(hangs) == [
+        ("spin", "spin", 1),
+        ("spin", "spin", 2),
+        ("wait", "main", 1),
+        ("wait", "wait_for_ever", 1),
+    ]
+    assert [entry["reason"] for entry in found["hangs_not_reproduced"]] == ["exited with status 0"]
+    assert [bug["kind"] for bug in found["bugs"]] == ["heap-buffer-overflow"]
+
+
+def test_unconfirmed_inputs_are_listed_and_tried(program, tmp_path):
+    folder = campaign(tmp_path, [program, "@@"], []).with_name("crashes_unconfirmed")
+    fill(folder, [b"fine", b"W"])
+    shown = triage(tmp_path / "out").stdout
+    assert "1 bug in 1 crash." in shown
+    assert f"{folder}/id:000000,sig:06: exited with status 0" in shown
+    assert f"{folder}/id:000001,sig:06: crashed with heap-buffer-overflow" in shown
+
+
+def test_minimized_input_keeps_its_bug(program, tmp_path):
+    # Without the needle, this input has another bug.
+    folder = campaign(tmp_path, [program, "@@"], [b"?" + b"hay " * 99 + b"needle" + b" hay" * 99])
+    (bug,) = result(tmp_path / "out", "--minimize")["bugs"]
+    assert Path(bug["minimized_input"]).read_bytes() == b"?needle"
+    assert "in copy_past" in run([BIN / "afl-run", bug["minimized_input"]], check=False).stderr
+    assert (folder / "id:000000,sig:06").stat().st_size == 799
+
+
+def test_endless_output_fills_neither_disk_nor_memory(program, tmp_path):
+    campaign(tmp_path, [program, "@@"], [b"Y"])
+    limited = ["prlimit", "--fsize=1000000", "--data=200000000", BIN / "rezzan-triage"]
+    assert "timed out" in run([*limited, "-t", "1", "-j", "1", tmp_path / "out"]).stdout
+
+
+def test_program_whose_path_has_both_kinds_of_quote(program, tmp_path):
+    odd = shutil.copy(program, tmp_path / 'it\'s "odd" (+0x1)')
+    campaign(tmp_path, [odd, "@@"], [b"W"])
+    assert bugs(tmp_path / "out") == [OVERFLOW]
+
+
 def test_campaign_without_crashes(program, tmp_path):
     campaign(tmp_path, [program], [])
     assert triage(tmp_path / "out").stdout == "The campaign has saved no crashes.\n"
-    assert result(tmp_path / "out") == {"crashes": 0, "bugs": [], "not_reproduced": []}
+    assert result(tmp_path / "out") == {
+        "crashes": 0,
+        **{key: [] for key in ("bugs", "not_reproduced", "unconfirmed")},
+        **{key: [] for key in ("hangs", "hangs_not_reproduced")},
+    }
 
 
 @pytest.mark.parametrize(

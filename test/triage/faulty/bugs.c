@@ -1,6 +1,7 @@
 // The first byte of the input chooses a bug. The input is the last argument, or standard input.
 
 #include <assert.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -19,6 +20,39 @@ NOINLINE int read_freed(volatile char *block) {
   return block[0];
 }
 NOINLINE void fail_assertion(void) { assert(five == 4); }
+NOINLINE void *write_null(void *null) { return *(void *volatile *)null = NULL; }
+NOINLINE size_t recurse(size_t depth) { return five ? recurse(depth + 1) * five + depth : 0; }
+
+NOINLINE void spin(int letter) {
+  while (letter == 'L' && five) __asm__ volatile("pause");
+  while (five < 9) __asm__ volatile("nop; pause");
+}
+
+NOINLINE void *wait_for_ever(void *unused) {
+  for (;;) pause();
+}
+
+static void run_thread(void *(*function)(void *)) {
+  pthread_t thread;
+  pthread_create(&thread, NULL, function, NULL);
+  pthread_join(thread, NULL);
+}
+
+static void become_daemon(void) {
+  if (fork() == 0) {
+    setsid();
+    FILE *file = fopen("pid", "w");
+    fprintf(file, "%d", getpid());
+    fclose(file);
+  }
+  sleep(600);
+}
+
+static int has_needle(FILE *file) {
+  static char text[4096];
+  fread(text, 1, sizeof text - 1, file);
+  return strstr(text, "needle") != NULL;
+}
 
 int main(int argc, char **argv) {
   const char *path = argc > 1 ? argv[argc - 1] : getenv("FIXED_INPUT");
@@ -27,7 +61,20 @@ int main(int argc, char **argv) {
   FILE *file = path ? fopen(path, "r") : stdin;
   if (!file) return 2;
   char *block = malloc(5);
-  switch (fgetc(file)) {
+  int letter = fgetc(file);
+  if (letter == 'Q' && freopen("/dev/null", "w", stderr)) letter = fgetc(file);
+  if (letter == '?') letter = has_needle(file) ? 'C' : 'W';
+  switch (letter) {
+    case 'N': write_null(NULL); break;
+    case 'T': run_thread(write_null); break;
+    case 'R': return recurse(0);
+    case 'L':
+    case 'M': spin(letter); break;
+    case 'J': run_thread(wait_for_ever); break;
+    case 'P': become_daemon(); break;
+    case 'B': write_past(malloc(five << 26)); break;
+    case 'Y':
+      for (;;) fprintf(stderr, "%4000d\n", 1);
     case 'W': write_past(block); break;
     case 'C': copy_past(block); break;
     case 'S': fill_past(block); break;

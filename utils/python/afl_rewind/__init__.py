@@ -1,1 +1,1 @@
-"""What the Python commands share: campaign folders, terminal output and error handling."""
+"""What the Python commands share: campaign folders, running a target, and terminal output."""

@@ -1,91 +1,85 @@
-"""Finding a campaign's crashes, replaying them, and grouping them into bugs."""
+"""Grouping inputs into bugs. Only one report of each bug stays in memory."""
 
-from collections import defaultdict
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from afl_rewind.campaign import CampaignError, Instance
-from afl_rewind.terminal import Progress
+from afl_rewind.hang import Hang
+from afl_rewind.report import Report
 
-from .replay import Outcome, Replayer
-from .report import Report, understand
-from .target import Target, recover
+from .examine import CRASHES, HANGS, UNCONFIRMED, Saved, Verdict
 
 
-@dataclass(frozen=True)
-class Crash:
-    path: Path
-    size: int
-    target: Target
+def _by_size(saved: Saved) -> tuple[int, Path]:
+    return saved.size, saved.path
 
 
-@dataclass(frozen=True)
-class Replayed:
-    crash: Crash
-    outcome: Outcome
-    report: Report | None
-
-
-@dataclass(frozen=True)
+@dataclass
 class Bug:
     report: Report  # Of the smallest input.
-    crashes: list[Crash]  # Smallest first.
+    inputs: list[Saved]  # The smallest is first.
+    minimized: Path | None = None
 
 
-def find_crashes(instance: Instance, command: Sequence[str]) -> list[Crash]:
-    # On resuming, the engine renames the earlier folder to crashes.DATE.
-    folders = ["crashes", *sorted(path.name for path in instance.folder.glob("crashes.*"))]
-    paths = [path for folder in folders for path in instance.inputs(folder)]
-    if not paths:
-        return []
-    target = recover(instance, command)
-    if target.fixed_input and instance.is_running():
-        raise CampaignError(
-            f"the target reads {target.fixed_input}, which the running campaign writes\n"
-            "hint: stop the campaign first, or give a command with @@ after --"
-        )
-    return [Crash(path, path.stat().st_size, target) for path in paths]
+@dataclass
+class Stall:
+    """Hangs in the same loop or wait."""
+
+    hang: Hang
+    places: set[str]
+    inputs: list[Saved]
 
 
-def replay_all(crashes: Sequence[Crash], jobs: int, timeout_seconds: float) -> list[Replayed]:
-    replayer = Replayer(timeout_seconds)
+@dataclass
+class Triage:
+    depth: int
+    replayed: Counter[str] = field(default_factory=Counter)
+    # Inputs with how they ended: those that did not do again what they were saved for, by their
+    # origin, and all the unconfirmed ones.
+    listed: dict[str, list[tuple[Path, str]]] = field(
+        default_factory=lambda: {CRASHES: [], HANGS: [], UNCONFIRMED: []}
+    )
+    _bugs: dict[tuple[str, ...], Bug] = field(default_factory=dict)
+    _stalls: dict[tuple[str, ...], list[Stall]] = field(default_factory=lambda: defaultdict(list))
 
-    def replay(crash: Crash) -> Replayed:
-        outcome = replayer.run(crash.target, crash.path)
-        return Replayed(crash, outcome, understand(outcome, crash.target.crash_exit_code))
+    def add(self, saved: Saved, verdict: Verdict) -> None:
+        self.replayed[saved.origin] += 1
+        if isinstance(verdict.finding, Report):
+            self._add_crash(saved, verdict.finding)
+        elif verdict.finding:
+            self._add_hang(saved, verdict.finding)
+        if not verdict.finding or saved.origin == UNCONFIRMED:
+            self.listed[saved.origin].append((saved.path, verdict.ending))
 
-    if any(crash.target.fixed_input for crash in crashes):
-        jobs = 1
-    results = []
-    with Progress(len(crashes), "Replaying") as progress:
-        pool = ThreadPoolExecutor(jobs)
-        try:
-            for result in pool.map(replay, crashes):
-                results.append(result)
-                progress.advance()
-        except BaseException:
-            replayer.cancel()
-            raise
-        finally:
-            pool.shutdown(cancel_futures=True)
-        # Runs side by side can disturb each other, for example through an output file.
-        for index, result in enumerate(results):
-            if jobs > 1 and not result.report:
-                progress.describe(f"again, alone: {result.crash.path.name}")
-                results[index] = replay(result.crash)
-    return results
+    def _add_crash(self, saved: Saved, report: Report) -> None:
+        bug = self._bugs.setdefault(report.signature(self.depth), Bug(report, []))
+        bug.inputs.append(saved)
+        if _by_size(saved) < _by_size(bug.inputs[0]):
+            bug.report, bug.inputs[0], bug.inputs[-1] = report, saved, bug.inputs[0]
 
+    def _add_hang(self, saved: Saved, hang: Hang) -> None:
+        """Samples catch a loop at different lines, so hangs that share any line are one."""
+        stalls = self._stalls[hang.signature(self.depth)]
+        same = [stall for stall in stalls if stall.places & hang.places or not hang.places]
+        if not same:
+            stalls.append(Stall(hang, set(hang.places), [saved]))
+            return
+        same[0].places |= hang.places
+        same[0].inputs.append(saved)
+        for other in same[1:]:
+            same[0].places |= other.places
+            same[0].inputs += other.inputs
+            stalls.remove(other)
 
-def group(results: Sequence[Replayed], depth: int) -> list[Bug]:
-    """The bugs, those with the most crashes first."""
-    reports: dict[tuple[str, ...], Report] = {}
-    members = defaultdict(list)
-    for result in sorted(results, key=lambda result: (result.crash.size, result.crash.path)):
-        if result.report:
-            signature = result.report.signature(depth)
-            reports.setdefault(signature, result.report)
-            members[signature].append(result.crash)
-    order = sorted(members, key=lambda signature: (-len(members[signature]), signature))
-    return [Bug(reports[signature], members[signature]) for signature in order]
+    def bugs(self) -> list[Bug]:
+        """Those with the most inputs first."""
+        for bug in self._bugs.values():
+            bug.inputs.sort(key=_by_size)
+        order = sorted(self._bugs, key=lambda key: (-len(self._bugs[key].inputs), key))
+        return [self._bugs[key] for key in order]
+
+    def stalls(self) -> list[Stall]:
+        stalls = [stall for key in sorted(self._stalls) for stall in self._stalls[key]]
+        for stall in stalls:
+            stall.inputs.sort(key=_by_size)
+        return sorted(stalls, key=lambda stall: -len(stall.inputs))

@@ -1,0 +1,1 @@
+"""afl-run: runs one input as its campaign did."""

@@ -1,0 +1,36 @@
+"""The same run, under gdb."""
+
+import os
+import shlex
+import shutil
+import signal
+import subprocess
+
+from afl_rewind.command import CommandError
+from afl_rewind.replay import prepare, scratch_folder
+from afl_rewind.target import Target
+
+
+def debug(target: Target, data: bytes) -> int:
+    """Run up to the crash and leave the user at gdb's prompt. Returns gdb's status."""
+    gdb = shutil.which("gdb")
+    if not gdb:
+        raise CommandError("cannot find gdb on PATH\nhint: sudo apt-get install gdb")
+    with scratch_folder() as scratch:
+        launch = prepare(target, data, scratch, "symbolize=1:log_path=stderr:handle_abort=0")
+        # gdb starts a target through $SHELL, and our quoting is that of sh.
+        environment = launch.environment | {"SHELL": "/bin/sh"}
+        commands = [
+            f"set environment SHELL={os.environ.get('SHELL', '/bin/sh')}",
+            "unset environment LINES",
+            "unset environment COLUMNS",
+            "set sysroot /",  # Also if the target has a mount namespace of its own.
+            f"set exec-wrapper {shlex.join(launch.helper)} --",
+            f"set args {shlex.join(launch.arguments)}",
+            "run",
+            "backtrace 30",
+        ]
+        options = [word for command in commands for word in ("-ex", command)]
+        signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C is for gdb.
+        command = [gdb, "-quiet", *options, str(target.program)]
+        return subprocess.run(command, env=environment, check=False).returncode

@@ -1,0 +1,1 @@
+PYTHON_COMMANDS += utils/run/afl_run
