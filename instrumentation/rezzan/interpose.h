@@ -34,13 +34,17 @@ void *real_resolve(struct real_function *function);
 
 void real_resolve_all(void);
 
-// A function of a library that the program may have loaded privately, or NULL.
+// A function of the library with this soname, which the program may have loaded privately; without
+// one, of the first library that has it. NULL if there is none. Changes neither errno nor dlerror.
 void *real_find_in(const char *library, const char *name);
 
+#define REAL_SLOT(variable, function) \
+  static struct real_function variable __attribute__((section("rezzan_real"))) = {0, #function}
+
 // The next definition of a declared function after the executable's. Usable at any time.
-#define REAL(function)                                                                          \
-  ({                                                                                            \
-    static struct real_function real_ __attribute__((section("rezzan_real"))) = {0, #function}; \
-    (__typeof__(&(function)))(__builtin_expect(!!real_.address, 1) ? real_.address              \
-                                                                   : real_resolve(&real_));     \
+#define REAL(function)                                                                      \
+  ({                                                                                        \
+    REAL_SLOT(real_, function);                                                             \
+    (__typeof__(&(function)))(__builtin_expect(!!real_.address, 1) ? real_.address          \
+                                                                   : real_resolve(&real_)); \
   })

@@ -20,6 +20,9 @@ void memory_unmap(uintptr_t address, size_t bytes);
 // Notes memory that stays readable, which saves asking the kernel. Callers take turns.
 void memory_remember(struct range range);
 
+// Notes that the program may make a range unreadable, so that it is no longer taken on trust.
+void memory_doubt(struct range range);
+
 // Whether the page can be read right now. Unless it is on the caller's stack, this asks the kernel:
 // programs put guard pages inside their blocks and globals. Uses no vector registers.
 bool memory_probe(uintptr_t address);

@@ -16,9 +16,9 @@ include $(REZZAN_DIR)/intercept/flags.mk
 
 # Hidden symbols become local, so that they cannot clash with the program's.
 $(LIB)/rezzan-rt.o: $(REZZAN_OBJECTS) $(call objects,instrumentation/base/text.c) \
-    $(REZZAN_DIR)/runtime.ld
+    $(REZZAN_DIR)/runtime.ld $(OBJ)/interceptor-names.ld
 	@mkdir -p $(@D)
-	ld -r -T $(filter %.ld,$^) $(filter %.o,$^) -o $@
+	ld -r $(addprefix -T ,$(filter %.ld,$^)) $(filter %.o,$^) -o $@
 	objcopy --localize-hidden $@
 	objcopy --wildcard --globalize-symbol='__rezzan_link_*' $@
 

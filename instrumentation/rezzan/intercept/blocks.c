@@ -53,16 +53,23 @@ INTERCEPTOR(void *, memccpy, void *to, const void *from, int stop, size_t limit)
   return last ? (char *)to + bytes : NULL;
 }
 
-INTERCEPTOR(void *, memset, void *to, int value, size_t bytes) {
-  return __rezzan_memset(to, value, bytes);
-}
+#define FILL(name)                                                                       \
+  INTERCEPTOR(void *, name, void *to, int value, size_t bytes) {                         \
+    return __rezzan_memset(to, value, bytes);                                            \
+  }                                                                                      \
+  INTERCEPTOR(void *, __##name##_chk, void *to, int value, size_t bytes, size_t limit) { \
+    fortify(to, bytes, limit, NARROW);                                                   \
+    return __rezzan_memset(to, value, bytes);                                            \
+  }
 
-INTERCEPTOR(void *, __memset_chk, void *to, int value, size_t bytes, size_t limit) {
-  fortify(to, bytes, limit, NARROW);
-  return __rezzan_memset(to, value, bytes);
-}
+FILL(memset)
+#if __GLIBC_PREREQ(2, 43)
+FILL(memset_explicit)
+#endif
 
 INTERCEPTOR(void, bzero, void *to, size_t bytes) { __rezzan_memset(to, 0, bytes); }
+
+INTERCEPTOR(void, __bzero, void *to, size_t bytes) { __rezzan_memset(to, 0, bytes); }
 
 INTERCEPTOR(void, explicit_bzero, void *to, size_t bytes) { __rezzan_memset(to, 0, bytes); }
 
@@ -85,17 +92,27 @@ INTERCEPTOR(wchar_t *, __wmemset_chk, wchar_t *to, wchar_t value, size_t count, 
   return fill_wide(to, value, count, limit);
 }
 
+__attribute__((noinline)) static size_t deciding_bytes(const char *left, const char *right,
+                                                       size_t bytes) {
+  size_t same = 0;
+  while (same < bytes && left[same] == right[same]) same++;
+  return min_size(same + 1, bytes);
+}
+
 // Unlike a string comparison, these may read all of both blocks however early they differ.
+#define COMPARES(name)                                                                           \
+  INTERCEPTOR(int, name, const void *left, const void *right, size_t bytes) {                    \
+    size_t judged =                                                                              \
+        __builtin_expect(options.strict_memcmp, 1) ? bytes : deciding_bytes(left, right, bytes); \
+    check_both(left, right, judged);                                                             \
+    return TELL_LIBFUZZER(memcmp, REAL(name)(left, right, judged), left, right, bytes);          \
+  }
 
-INTERCEPTOR(int, memcmp, const void *left, const void *right, size_t bytes) {
-  check_both(left, right, bytes);
-  return TELL_LIBFUZZER(memcmp, REAL(memcmp)(left, right, bytes), left, right, bytes);
-}
-
-INTERCEPTOR(int, bcmp, const void *left, const void *right, size_t bytes) {
-  check_both(left, right, bytes);
-  return TELL_LIBFUZZER(memcmp, REAL(bcmp)(left, right, bytes), left, right, bytes);
-}
+COMPARES(memcmp)
+COMPARES(bcmp)
+#if __GLIBC_PREREQ(2, 35)
+COMPARES(__memcmpeq)
+#endif
 
 INTERCEPTOR(int, wmemcmp, const wchar_t *left, const wchar_t *right, size_t count) {
   check_both(left, right, to_bytes(count, WIDE));
@@ -127,18 +144,18 @@ INTERCEPTOR(void *, rawmemchr, const void *block, int value) {
   return found;
 }
 
+// These two may look at any part of their blocks.
+
 INTERCEPTOR(void *, memrchr, const void *block, int value, size_t bytes) {
-  void *found = REAL(memrchr)(block, value, bytes);
-  const char *first = found ?: block;
-  check_read(first, bytes - (first - (const char *)block));
-  return found;
+  check_read(block, bytes);
+  return REAL(memrchr)(block, value, bytes);
 }
 
 INTERCEPTOR(void *, memmem, const void *block, size_t bytes, const void *part, size_t part_bytes) {
-  char *found = REAL(memmem)(block, bytes, part, part_bytes);
-  check_read(block, found ? found - (const char *)block + part_bytes : bytes);
+  check_read(block, bytes);
   check_read(part, part_bytes);
-  return TELL_LIBFUZZER(memmem, found, block, bytes, part, part_bytes);
+  return TELL_LIBFUZZER(memmem, REAL(memmem)(block, bytes, part, part_bytes), block, bytes, part,
+                        part_bytes);
 }
 
 // libc moves the elements, and the comparison need not read all of one.

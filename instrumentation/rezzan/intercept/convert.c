@@ -1,13 +1,11 @@
-// Functions that turn something into text, or text into another encoding.
+// Functions that turn text into another encoding, or into a key for sorting.
 
-#include <arpa/inet.h>
 #include <iconv.h>
-#include <limits.h>
+#include <locale.h>
 #include <stdlib.h>
-#include <time.h>
 
 #include "rezzan/entry.h"
-#include "rezzan/intercept/landing.h"
+#include "rezzan/intercept/table.h"
 
 #define FAILED ((size_t)-1)
 
@@ -26,6 +24,8 @@ SPECIALIZED void check_converted(const void *start, const void *stop, size_t mos
 #define CONVERT(most, limit, call)                                                    \
   {                                                                                   \
     fortify(to, count, limit, sizeof *to);                                            \
+    check_read(from, sizeof *from);                                                   \
+    if (state) check_write(state, sizeof *state);                                     \
     const void *start = *from;                                                        \
     struct landing landing = landing_open(to, to ? to_bytes(count, sizeof *to) : 0);  \
     size_t capacity = landing.size / sizeof *to, result = call;                       \
@@ -35,11 +35,11 @@ SPECIALIZED void check_converted(const void *start, const void *stop, size_t mos
     return result;                                                                    \
   }
 
-#define CONVERT_ANEW(limit, restartable)                                                \
-  {                                                                                     \
-    mbstate_t state = {0};                                                              \
-    __auto_type from = &text;                                                           \
-    CONVERT(UNLIMITED, limit, REAL(restartable)(landing.start, from, capacity, &state)) \
+#define CONVERT_ANEW(limit, restartable)                                               \
+  {                                                                                    \
+    mbstate_t fresh = {0}, *state = &fresh;                                            \
+    __auto_type from = &text;                                                          \
+    CONVERT(UNLIMITED, limit, REAL(restartable)(landing.start, from, capacity, state)) \
   }
 
 // clang-format off
@@ -75,6 +75,7 @@ SPECIALIZED int store_character(char *to, const char *encoded, int bytes) {
 
 INTERCEPTOR(size_t, wcrtomb, char *to, wchar_t character, mbstate_t *state) {
   char encoded[MB_LEN_MAX];
+  if (state) check_write(state, sizeof *state);
   return store_character(to, encoded, REAL(wcrtomb)(to ? encoded : NULL, character, state));
 }
 
@@ -85,66 +86,32 @@ INTERCEPTOR(int, wctomb, char *to, wchar_t character) {
 
 INTERCEPTOR(size_t, iconv, iconv_t converter, char **from, size_t *from_left, char **to,
             size_t *to_left) {
+  if (from) check_write(from, sizeof *from);
+  if (to) check_write(to, sizeof *to);
   char *input = from ? *from : NULL, *output = to ? *to : NULL;
+  if (input) check_write(from_left, sizeof *from_left);
+  if (output) check_write(to_left, sizeof *to_left);
   // Tokens are invalid in most encodings, so the call would stop short of them.
-  if (input) check_read(input, *from_left);
+  check_offered(input, input ? *from_left : 0, ACCESS_READ);
   size_t room = output ? access_room(output, *to_left) : 0;
   size_t result = REAL(iconv)(converter, from, from_left, to, to_left);
   if (output) check_against_room(output, *to - output, room, ACCESS_WRITE);
   return result;
 }
 
-#define COLLATION_KEY(name, type)                                               \
-  INTERCEPTOR(size_t, name, type *to, const type *from, size_t count) {         \
-    checked_length(from, UNLIMITED, sizeof *from);                              \
-    struct landing landing = landing_open(to, to_bytes(count, sizeof *to));     \
-    size_t length = REAL(name)(landing.start, from, landing.size / sizeof *to); \
-    LANDING_CLOSE(&landing, (length + 1) * sizeof *to);                         \
-    return length;                                                              \
+#define COLLATION_KEY(name, type, locale_parameter, locale)                                     \
+  INTERCEPTOR(size_t, name, type *to, const type *from, size_t count UNPACK locale_parameter) { \
+    checked_length(from, UNLIMITED, sizeof *from);                                              \
+    struct landing landing = landing_open(to, to_bytes(count, sizeof *to));                     \
+    size_t length = REAL(name)(landing.start, from, landing.size / sizeof *to UNPACK locale);   \
+    LANDING_CLOSE(&landing, (length + 1) * sizeof *to);                                         \
+    return length;                                                                              \
   }
 
-COLLATION_KEY(strxfrm, char)
-COLLATION_KEY(wcsxfrm, wchar_t)
+#define COLLATION_KEYS(name, type)                               \
+  COLLATION_KEY(name, type, (), ())                              \
+  COLLATION_KEY(name##_l, type, (, locale_t locale), (, locale)) \
+  COLLATION_KEY(__##name##_l, type, (, locale_t locale), (, locale))
 
-INTERCEPTOR(size_t, strftime, char *to, size_t size, const char *format, const struct tm *time) {
-  check_string(format);
-  struct landing landing = landing_open(to, size);
-  size_t length = REAL(strftime)(landing.start, landing.size, format, time);
-  LANDING_CLOSE(&landing, landing_extent(&landing, NARROW));
-  return length;
-}
-
-// The size that callers must provide, and that glibc uses in full for years of four digits.
-enum { DATE_BYTES = 26 };
-
-INTERCEPTOR(char *, asctime_r, const struct tm *time, char *to) {
-  check_write(to, DATE_BYTES);
-  return REAL(asctime_r)(time, to);
-}
-
-INTERCEPTOR(char *, ctime_r, const time_t *time, char *to) {
-  check_read(time, sizeof *time);
-  check_write(to, DATE_BYTES);
-  return REAL(ctime_r)(time, to);
-}
-
-SPECIALIZED size_t address_bytes(int family) {
-  if (family == AF_INET6) return sizeof(struct in6_addr);
-  return family == AF_INET ? sizeof(struct in_addr) : 0;
-}
-
-INTERCEPTOR(const char *, inet_ntop, int family, const void *address, char *to, socklen_t size) {
-  check_read(address, address_bytes(family));
-  struct landing landing = landing_open(to, size);
-  bool converted = REAL(inet_ntop)(family, address, landing.start, landing.size);
-  LANDING_CLOSE(&landing, landing_extent(&landing, NARROW));
-  return converted ? to : NULL;
-}
-
-INTERCEPTOR(int, inet_pton, int family, const char *text, void *address) {
-  size_t bytes = address_bytes(family), room = access_room(address, bytes);
-  if (bytes) check_string(text);
-  int result = REAL(inet_pton)(family, text, address);
-  if (result == 1) check_against_room(address, bytes, room, ACCESS_WRITE);
-  return result;
-}
+COLLATION_KEYS(strxfrm, char)
+COLLATION_KEYS(wcsxfrm, wchar_t)

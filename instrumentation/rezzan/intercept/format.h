@@ -5,11 +5,28 @@
 
 #include "rezzan/intercept/intercept.h"
 
+// What decides whether a format may be printed to one place and then moved to its destination.
+struct format_facts {
+  size_t clearance;  // So many bytes at the destination hold neither it nor one of its strings.
+  bool has_handler;  // It may call a function that the program registered.
+};
+
 // Judge a printf format, the strings that it prints and the integers that its %n store. They leave
 // `arguments` unused. The first is format_check_narrow with a shortcut for everyday formats.
-void format_check(const char *format, va_list arguments);
-void format_check_narrow(const char *format, va_list arguments);
+struct format_facts format_check(const char *format, va_list arguments, const void *destination);
+struct format_facts format_check_narrow(const char *format, va_list arguments,
+                                        const void *destination);
 void format_check_wide(const wchar_t *format, va_list arguments);
+
+// Whether the program has registered a conversion or a modifier.
+extern bool format_is_extended;
+
+// Lowers `clearance` for a string that is read up to `last`.
+SPECIALIZED size_t format_clearance(size_t clearance, const void *destination, const void *text,
+                                    const void *last) {
+  uintptr_t to = (uintptr_t)destination;
+  return (uintptr_t)last < to ? clearance : min_size(clearance, max_size((uintptr_t)text, to) - to);
+}
 
 struct format_cursor {
   const char *next;
@@ -57,6 +74,17 @@ SPECIALIZED size_t format_position(struct format_cursor *cursor) {
 // glibc treats ll, L and q alike: long long for an integer, long double for a real.
 enum format_length { LENGTH_CHAR, LENGTH_SHORT, LENGTH_PLAIN, LENGTH_LONG, LENGTH_LONGEST };
 
+#if __GLIBC_PREREQ(2, 38)
+// What follows the w of %w32d or %wf16d. The fast types are long, except the first.
+SPECIALIZED enum format_length format_exact_length(struct format_cursor *cursor) {
+  bool is_fast = format_accept(cursor, 'f');
+  size_t bits = format_number(cursor);
+  if (bits == 8) return LENGTH_CHAR;
+  if (is_fast || bits == 64) return LENGTH_LONG;
+  return bits == 16 ? LENGTH_SHORT : LENGTH_PLAIN;
+}
+#endif
+
 SPECIALIZED enum format_length format_length(struct format_cursor *cursor) {
   switch (format_peek(cursor)) {
     case 'h':
@@ -71,6 +99,9 @@ SPECIALIZED enum format_length format_length(struct format_cursor *cursor) {
     case 't':
     case 'z':
     case 'Z': format_advance(cursor); return LENGTH_LONG;
+#if __GLIBC_PREREQ(2, 38)
+    case 'w': format_advance(cursor); return format_exact_length(cursor);
+#endif
     default: return LENGTH_PLAIN;
   }
 }

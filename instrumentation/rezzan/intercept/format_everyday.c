@@ -52,17 +52,22 @@ SPECIALIZED const void *scan(const char *format, uint64_t *strings) {
   return NULL;
 }
 
-void format_check(const char *format, va_list arguments) {
+struct format_facts format_check(const char *format, va_list arguments, const void *destination) {
   uint64_t strings = 0;
-  const void *terminator = format ? scan(format, &strings) : NULL;
-  if (!terminator) return format_check_narrow(format, arguments);
+  bool may_be_everyday = format && options.check_printf && !format_is_extended;
+  const void *terminator = may_be_everyday ? scan(format, &strings) : NULL;
+  if (!terminator) return format_check_narrow(format, arguments, destination);
   check_read_through(format, terminator, NARROW);
-  if (!strings) return;
-  va_list rest;
-  va_copy(rest, arguments);
-  for (; strings; strings >>= 1) {
-    const char *text = va_arg(rest, const char *);
-    if ((strings & 1) && text) check_string(text);
+  size_t clearance = format_clearance(UNLIMITED, destination, format, terminator);
+  if (strings) {
+    va_list rest;
+    va_copy(rest, arguments);
+    for (; strings; strings >>= 1) {
+      const char *text = va_arg(rest, const char *);
+      if ((strings & 1) && text)
+        clearance = format_clearance(clearance, destination, text, text + check_string(text));
+    }
+    va_end(rest);
   }
-  va_end(rest);
+  return (struct format_facts){clearance, false};
 }

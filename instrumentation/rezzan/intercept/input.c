@@ -4,11 +4,10 @@
 #include <stdio.h>
 #include <sys/random.h>
 #include <sys/single_threaded.h>
-#include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "rezzan/intercept/landing.h"
+#include "rezzan/intercept/table.h"
 
 // Scanning this much for tokens costs about as much as asking the kernel about the file.
 enum { MAX_BLIND_SCAN_BYTES = 16 * 1024 };
@@ -36,11 +35,11 @@ SPECIALIZED struct landing open_for_file(void *to, size_t size, size_t most, int
 
 SPECIALIZED struct landing open_for_descriptor(void *to, size_t size, size_t limit, int fd) {
   fortify(to, size, limit, NARROW);
-  return open_for_file(to, size, size, fd, true);
+  return open_for_file(to, size, is_past_user_space(to, size) ? 0 : size, fd, true);
 }
 
 // The body of a function that fills `to`; `call` uses `landing` for the buffer and its size.
-#define RECEIVE(fd, limit, call)                                       \
+#define RECEIVE(limit, call)                                           \
   {                                                                    \
     struct landing landing = open_for_descriptor(to, size, limit, fd); \
     ssize_t result = call;                                             \
@@ -50,50 +49,23 @@ SPECIALIZED struct landing open_for_descriptor(void *to, size_t size, size_t lim
 
 // clang-format off
 INTERCEPTOR(ssize_t, read, int fd, void *to, size_t size)
-RECEIVE(fd, UNLIMITED, REAL(read)(fd, landing.start, landing.size))
+RECEIVE(UNLIMITED, REAL(read)(fd, landing.start, landing.size))
 
 INTERCEPTOR(ssize_t, __read_chk, int fd, void *to, size_t size, size_t limit)
-RECEIVE(fd, limit, REAL(read)(fd, landing.start, landing.size))
+RECEIVE(limit, REAL(read)(fd, landing.start, landing.size))
 
 #define POSITIONED_READ(name)                                                                     \
   INTERCEPTOR(ssize_t, name, int fd, void *to, size_t size, off_t offset)                         \
-  RECEIVE(fd, UNLIMITED, REAL(name)(fd, landing.start, landing.size, offset))                     \
+  RECEIVE(UNLIMITED, REAL(name)(fd, landing.start, landing.size, offset))                     \
   INTERCEPTOR(ssize_t, __##name##_chk, int fd, void *to, size_t size, off_t offset, size_t limit) \
-  RECEIVE(fd, limit, REAL(name)(fd, landing.start, landing.size, offset))
+  RECEIVE(limit, REAL(name)(fd, landing.start, landing.size, offset))
 
 POSITIONED_READ(pread)
 POSITIONED_READ(pread64)
 
-INTERCEPTOR(ssize_t, getrandom, void *to, size_t size, unsigned flags)
-RECEIVE(-1, UNLIMITED, REAL(getrandom)(landing.start, landing.size, flags))
-
-INTERCEPTOR(ssize_t, recv, int fd, void *to, size_t size, int flags)
-RECEIVE(-1, UNLIMITED, REAL(recv)(fd, landing.start, landing.size, flags))
-
-INTERCEPTOR(ssize_t, __recv_chk, int fd, void *to, size_t size, size_t limit, int flags)
-RECEIVE(-1, limit, REAL(recv)(fd, landing.start, landing.size, flags))
 // clang-format on
 
-SPECIALIZED ssize_t receive_from(int fd, void *to, size_t size, size_t limit, int flags,
-                                 struct sockaddr *sender, socklen_t *sender_size) {
-  struct landing name = landing_open_sized(sender, sender_size);
-  struct landing data = open_for_descriptor(to, size, limit, -1);
-  ssize_t result =
-      REAL(recvfrom)(fd, data.start, data.size, flags, (struct sockaddr *)name.start, sender_size);
-  LANDING_CLOSE(&name, result < 0 ? 0 : *sender_size);
-  LANDING_CLOSE(&data, result < 0 ? 0 : result);
-  return result;
-}
-
-INTERCEPTOR(ssize_t, recvfrom, int fd, void *to, size_t size, int flags, __SOCKADDR_ARG sender,
-            socklen_t *sender_size) {
-  return receive_from(fd, to, size, UNLIMITED, flags, sender.__sockaddr__, sender_size);
-}
-
-INTERCEPTOR(ssize_t, __recvfrom_chk, int fd, void *to, size_t size, size_t limit, int flags,
-            struct sockaddr *sender, socklen_t *sender_size) {
-  return receive_from(fd, to, size, limit, flags, sender, sender_size);
-}
+GIVES_COUNT(ssize_t, getrandom, (void *to, size_t size, unsigned flags), (to, size, flags), )
 
 // Counts in bytes, because part of an item is stored too.
 SPECIALIZED size_t read_items(__typeof__(&fread) real, void *to, size_t limit, size_t item_size,
@@ -117,7 +89,6 @@ SPECIALIZED size_t read_items(__typeof__(&fread) real, void *to, size_t limit, s
     return read_items(REAL(name), to, limit, item_size, count, stream);                       \
   }
 
-#undef fread_unlocked
 ITEM_READ(fread)
 ITEM_READ(fread_unlocked)
 

@@ -2,7 +2,7 @@
 // leaves the work to libc. It never calls another by name, since the program may have its own.
 //
 // A function that writes is judged before it does. One that only reads may be judged afterwards,
-// when its result tells how far it went.
+// when its result tells how far it went. A report may return, and the call then goes on.
 #pragma once
 
 #include <stdint.h>
@@ -14,12 +14,14 @@
 #include "base/bytes.h"
 #include "rezzan/access.h"
 #include "rezzan/interpose.h"
+#include "rezzan/options.h"
 #include "rezzan/token.h"
 
 // Declares the function too, because libc's headers show many of them only to fortified programs.
+// They make macros of others, hence the parentheses.
 #define INTERCEPTOR(type, name, ...) \
-  type name(__VA_ARGS__);            \
-  INTERPOSE type name(__VA_ARGS__)
+  type(name)(__VA_ARGS__);           \
+  INTERPOSE type(name)(__VA_ARGS__)
 
 // For helpers that serve both kinds of string: `unit` is a constant once they are inlined.
 #define SPECIALIZED static inline __attribute__((always_inline))
@@ -82,6 +84,18 @@ SPECIALIZED size_t check_wide_string(const wchar_t *text) {
   return checked_length(text, UNLIMITED, WIDE);
 }
 
+SPECIALIZED bool strings_are_strict(void) {
+  return __builtin_expect(options.strict_string_checks, 0);
+}
+
+// Judges a call that needed only the first `count` units of a string.
+SPECIALIZED void check_string_start(const void *text, size_t count, size_t unit) {
+  if (strings_are_strict())
+    checked_length(text, UNLIMITED, unit);
+  else
+    check_read(text, count * unit);
+}
+
 // Judges a read from `start` up to and including the unit at `last`.
 SPECIALIZED void check_read_through(const void *start, const void *last, size_t unit) {
   check_read(start, (const char *)last - (const char *)start + unit);
@@ -96,15 +110,4 @@ SPECIALIZED void check_stream(const void *stream) {
 SPECIALIZED void check_against_room(const void *address, size_t bytes, size_t room,
                                     enum access_type type) {
   if (bytes > room) report_access(address, bytes, room, type);
-}
-
-// Judges what a call of the kernel has sent, and returns `sent`.
-// The null device takes any pointer without looking, so only readable memory gets the plain check.
-SPECIALIZED ssize_t check_sent(const void *from, ssize_t sent) {
-  if (sent <= 0) return sent;
-  if (access_is_readable(from, 1))
-    check_read(from, sent);
-  else
-    check_against_room(from, sent, access_room(from, sent), ACCESS_READ);
-  return sent;
 }

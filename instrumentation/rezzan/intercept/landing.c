@@ -8,7 +8,7 @@
 enum { MAX_OVERFLOW_BYTES = 64 * 1024 };
 
 struct landing landing_divert(void *destination, size_t size, size_t room) {
-  size_t scratch_size = min_size(size, round_up(room, WIDE) + MAX_OVERFLOW_BYTES);
+  size_t scratch_size = min_size(size, round_up(room, PAGE_BYTES) + MAX_OVERFLOW_BYTES);
   long scratch = raw_syscall(SYS_mmap, NULL, scratch_size, PROT_READ | PROT_WRITE,
                              MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (syscall_failed(scratch)) return (struct landing){destination, size, destination, UNLIMITED};
@@ -20,12 +20,12 @@ size_t landing_extent(const struct landing *landing, size_t unit) {
   const uint8_t *scratch = landing->start;
   size_t extent = landing->size;
   while (extent && scratch[extent - 1] == LANDING_FILL) extent--;
-  return round_up(extent, unit);
+  return (extent + unit - 1) / unit * unit;
 }
 
 void landing_deliver(const struct landing *landing, size_t written) {
   written = min_size(written, landing->size);
   check_against_room(landing->destination, written, landing->room, ACCESS_WRITE);
-  bytes_copy(landing->destination, landing->start, written);
+  bytes_copy(landing->destination, landing->start, min_size(written, landing->room));
   raw_syscall(SYS_munmap, landing->start, landing->size);
 }

@@ -5,7 +5,7 @@
 // is then reported with the tokens, the allocator's data and the stack still intact.
 #pragma once
 
-#include "rezzan/intercept/intercept.h"
+#include "rezzan/intercept/offered.h"
 
 struct landing {
   void *start;  // Where the call is to write,
@@ -19,7 +19,7 @@ void landing_deliver(const struct landing *landing, size_t written);
 
 // `expected` is at most `size`, and the call will not write more than that.
 SPECIALIZED struct landing landing_open_for(void *destination, size_t size, size_t expected) {
-  size_t room = access_room(destination, expected);
+  size_t room = destination ? access_room(destination, expected) : expected;
   if (room < expected) return landing_divert(destination, size, room);
   return (struct landing){destination, size, destination, UNLIMITED};
 }
@@ -30,8 +30,15 @@ SPECIALIZED struct landing landing_open(void *destination, size_t size) {
 
 // For the kernel's calls that take the size by address, which may be a bad one.
 SPECIALIZED struct landing landing_open_sized(void *destination, const unsigned *size) {
+  if (destination) check_offered(size, sizeof *size, ACCESS_WRITE);
   bool is_wanted = destination && access_is_readable(size, sizeof *size);
   return landing_open(destination, is_wanted ? *size : 0);
+}
+
+// read and its kin refuse a range that leaves the address space, and would take a landing for it.
+SPECIALIZED bool is_past_user_space(const void *start, size_t size) {
+  const uintptr_t user_end = 1UL << 47;
+  return size > user_end || (uintptr_t)start > user_end - size;
 }
 
 // A scratch mapping starts out filled with LANDING_FILL, for calls whose result gives no count.

@@ -17,7 +17,7 @@ SPECIALIZED void check_parsed(const void *text, const void *stop, size_t unit) {
     for (wchar_t c; (c = unit_at(text, length, unit)) == ' ' || (c >= '\t' && c <= '\r');) length++;
     length += unit_at(text, length, unit) == '-' || unit_at(text, length, unit) == '+';
   }
-  check_read(text, (length + 1) * unit);
+  check_string_start(text, length + 1, unit);
 }
 
 // The body of a function with the parameter `text`. `call` stores where it ended in `stop`.
@@ -44,16 +44,20 @@ SPECIALIZED void check_parsed(const void *text, const void *stop, size_t unit) {
 #define SHORT_PARSER(type, name, call) \
   INTERCEPTOR(type, name, const char *text) PARSE(char, NULL, (type)call)
 
-INTEGER_PARSER(long, strtol, char)
-INTEGER_PARSER(long long, strtoll, char)
-INTEGER_PARSER(intmax_t, strtoimax, char)
-INTEGER_PARSER(unsigned long, strtoul, char)
-INTEGER_PARSER(unsigned long long, strtoull, char)
-INTEGER_PARSER(uintmax_t, strtoumax, char)
-INTEGER_PARSER(long, wcstol, wchar_t)
-INTEGER_PARSER(long long, wcstoll, wchar_t)
-INTEGER_PARSER(unsigned long, wcstoul, wchar_t)
-INTEGER_PARSER(unsigned long long, wcstoull, wchar_t)
+#define INTEGER_PARSERS(prefix, character)                     \
+  INTEGER_PARSER(long, prefix##tol, character)                 \
+  INTEGER_PARSER(long long, prefix##toll, character)           \
+  INTEGER_PARSER(intmax_t, prefix##toimax, character)          \
+  INTEGER_PARSER(unsigned long, prefix##toul, character)       \
+  INTEGER_PARSER(unsigned long long, prefix##toull, character) \
+  INTEGER_PARSER(uintmax_t, prefix##toumax, character)
+
+INTEGER_PARSERS(str, char)
+INTEGER_PARSERS(wcs, wchar_t)
+#if __GLIBC_PREREQ(2, 38)
+INTEGER_PARSERS(__isoc23_str, char)
+INTEGER_PARSERS(__isoc23_wcs, wchar_t)
+#endif
 REAL_PARSER(float, strtof, char)
 REAL_PARSER(double, strtod, char)
 REAL_PARSER(long double, strtold, char)

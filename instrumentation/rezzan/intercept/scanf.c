@@ -2,7 +2,7 @@
 // first and judged once the result says which were assigned. A string that may not fit gets a
 // width that lets it overflow by one character only, so that the report finds the stack intact.
 
-// Keeps <stdio.h> and <wchar.h> from renaming scanf to __isoc99_scanf: libc has both.
+// Keeps <stdio.h> and <wchar.h> from renaming scanf to __isoc99_scanf: libc has each.
 #include <features.h>
 #undef __GLIBC_USE_DEPRECATED_SCANF
 #define __GLIBC_USE_DEPRECATED_SCANF 1
@@ -12,9 +12,6 @@
 #include "base/text.h"
 #include "rezzan/intercept/format.h"
 #include "rezzan/intercept/variadic.h"
-
-int __isoc99_vfscanf(FILE *, const char *, va_list);
-int __isoc99_vsscanf(const char *, const char *, va_list);
 
 // A string from a stream may be of any length; this much of its destination is looked at.
 enum { MAX_STREAM_STRING = 64 * 1024 };
@@ -32,7 +29,7 @@ struct suspect {
   void *address;
   size_t room;
   int result_if_stored;
-  char beyond[2 * WIDE];  // What follows the room of a string, and an overflow would destroy.
+  char beyond[2 * WIDE];  // What follows the room, and an overflow would destroy.
   struct store store;
 };
 
@@ -105,6 +102,15 @@ static void *argument_at(size_t position, va_list arguments) {
   return argument;
 }
 
+static char *beyond_room(const struct suspect *it) { return (char *)it->address + it->room; }
+
+// A large block that was freed cannot be read; a store there faults, and is reported then.
+static void add_suspect(struct suspects *suspects, struct suspect it) {
+  if (!access_is_readable(beyond_room(&it), sizeof it.beyond)) return;
+  bytes_copy(it.beyond, beyond_room(&it), sizeof it.beyond);
+  suspects->list[suspects->count++] = it;
+}
+
 // `longest` bounds the characters of one field.
 static void find_suspects(struct suspects *suspects, const char *format, va_list arguments,
                           bool is_c99, size_t longest) {
@@ -122,11 +128,9 @@ static void find_suspects(struct suspects *suspects, const char *format, va_list
     void *address = argument_at(position ?: ++taken, arguments);
     size_t room = access_room(address, store.bytes);
     if (room < store.bytes)
-      suspects->list[suspects->count++] = (struct suspect){address, room, assigned, .store = store};
+      add_suspect(suspects, (struct suspect){address, room, assigned, .store = store});
   }
 }
-
-static char *beyond_room(const struct suspect *it) { return (char *)it->address + it->room; }
 
 // Returns the format to give to libc.
 static const char *bound_strings(struct suspects *suspects, const char *format) {
@@ -134,7 +138,6 @@ static const char *bound_strings(struct suspects *suspects, const char *format) 
   size_t length = 0;
   for (struct suspect *it = suspects->list; it < suspects->list + suspects->count; it++) {
     if (!it->store.string_unit) continue;
-    bytes_copy(it->beyond, beyond_room(it), sizeof it->beyond);
     length += text_format(suspects->format + length, FORMAT_BYTES - length, "%.*s%zu",
                           (int)(it->store.width - rest), rest,
                           max_size(it->room / it->store.string_unit, 1));
@@ -145,42 +148,46 @@ static const char *bound_strings(struct suspects *suspects, const char *format) 
   return length < FORMAT_BYTES - 1 ? suspects->format : format;
 }
 
-SPECIALIZED int check_suspects(const struct suspects *suspects, int result) {
-  for (size_t i = 0; i < suspects->count && suspects->list[i].result_if_stored <= result; i++) {
-    const struct suspect *it = &suspects->list[i];
+// The result does not tell whether the call came as far as a %n.
+static bool was_stored(const struct suspect *it, int result) {
+  if (it->store.is_counted) return it->result_if_stored <= result;
+  size_t past_room = min_size(it->store.bytes - it->room, sizeof it->beyond);
+  return !bytes_equal(beyond_room(it), it->beyond, past_room);
+}
+
+static int check_suspects(const struct suspects *suspects, int result) {
+  for (const struct suspect *it = suspects->list; it < suspects->list + suspects->count; it++) {
+    if (!was_stored(it, result)) continue;
     size_t bytes = it->store.bytes;
     if (it->store.string_unit == NARROW) bytes = REAL(strlen)(it->address) + 1;
     if (it->store.string_unit == WIDE) bytes = (REAL(wcslen)(it->address) + 1) * WIDE;
-    if (it->store.string_unit && bytes > it->room)
-      bytes_copy(beyond_room(it), it->beyond, sizeof it->beyond);
-    check_against_room(it->address, bytes, it->room, ACCESS_WRITE);
+    if (bytes <= it->room) continue;
+    bytes_copy(beyond_room(it), it->beyond, sizeof it->beyond);
+    report_access(it->address, bytes, it->room, ACCESS_WRITE);
   }
   return result;
 }
 
-SPECIALIZED int from_stream(bool is_c99, FILE *stream, const char *format, va_list arguments) {
-  struct suspects suspects;
-  check_stream(stream);
-  find_suspects(&suspects, format, arguments, is_c99, MAX_STREAM_STRING);
-  __auto_type real = is_c99 ? REAL(__isoc99_vfscanf) : REAL(vfscanf);
-  return check_suspects(&suspects, real(stream, bound_strings(&suspects, format), arguments));
-}
+#define SCAN(real, is_c99, source, longest)                                                     \
+  ({                                                                                            \
+    struct suspects suspects;                                                                   \
+    find_suspects(&suspects, format, arguments, is_c99, longest);                               \
+    check_suspects(&suspects, REAL(real)(source, bound_strings(&suspects, format), arguments)); \
+  })
 
-// glibc measures the whole text first.
-SPECIALIZED int from_string(bool is_c99, const char *text, const char *format, va_list arguments) {
-  struct suspects suspects;
-  find_suspects(&suspects, format, arguments, is_c99, check_string(text));
-  __auto_type real = is_c99 ? REAL(__isoc99_vsscanf) : REAL(vsscanf);
-  return check_suspects(&suspects, real(text, bound_strings(&suspects, format), arguments));
-}
-
-#define SCANF_FAMILY(prefix, is_c99)                                                             \
-  VARIADIC_PAIR(prefix##scanf, prefix##vscanf, from_stream(is_c99, stdin, format, arguments),    \
-                const char *format)                                                              \
-  VARIADIC_PAIR(prefix##fscanf, prefix##vfscanf, from_stream(is_c99, stream, format, arguments), \
-                FILE *stream, const char *format)                                                \
-  VARIADIC_PAIR(prefix##sscanf, prefix##vsscanf, from_string(is_c99, text, format, arguments),   \
-                const char *text, const char *format)
+// glibc measures the whole text of sscanf first.
+#define SCANF_FAMILY(prefix, is_c99)                                                              \
+  VARIADIC_PAIR(prefix##fscanf, prefix##vfscanf,                                                  \
+                (check_stream(stream), SCAN(prefix##vfscanf, is_c99, stream, MAX_STREAM_STRING)), \
+                FILE *stream, const char *format)                                                 \
+  VARIADIC_PAIR(prefix##scanf, prefix##vscanf,                                                    \
+                SCAN(prefix##vfscanf, is_c99, stdin, MAX_STREAM_STRING), const char *format)      \
+  VARIADIC_PAIR(prefix##sscanf, prefix##vsscanf,                                                  \
+                SCAN(prefix##vsscanf, is_c99, text, check_string(text)), const char *text,        \
+                const char *format)
 
 SCANF_FAMILY(, false)
 SCANF_FAMILY(__isoc99_, true)
+#if __GLIBC_PREREQ(2, 38)
+SCANF_FAMILY(__isoc23_, true)
+#endif

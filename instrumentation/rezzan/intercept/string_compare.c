@@ -32,10 +32,25 @@ SPECIALIZED size_t deciding_index(const char *left, const char *right, size_t la
   return last;
 }
 
+__attribute__((noinline)) static void check_strictly(const void *left, const void *right,
+                                                     size_t count, size_t unit) {
+  checked_length(left, count, unit);
+  checked_length(right, count, unit);
+}
+
+// Judges a comparison of at most `count` units that the one at `index` decided.
+SPECIALIZED void check_compared(const void *left, const void *right, size_t index, size_t count,
+                                size_t unit) {
+  if (strings_are_strict())
+    check_strictly(left, right, count, unit);
+  else
+    check_both(left, right, (index + 1) * unit);
+}
+
 SPECIALIZED int compare(const char *left, const char *right, size_t count) {
   if (!count) return 0;
   size_t index = deciding_index(left, right, count - 1);
-  check_both(left, right, index + 1);
+  check_compared(left, right, index, count, NARROW);
   return (unsigned char)left[index] - (unsigned char)right[index];
 }
 
@@ -53,7 +68,7 @@ SPECIALIZED int compare_folded(const char *left, const char *right, size_t count
   const unsigned char *a = (const unsigned char *)left, *b = (const unsigned char *)right;
   size_t index = 0;
   while (index < count - 1 && a[index] && lower[a[index]] == lower[b[index]]) index++;
-  check_both(left, right, index + 1);
+  check_compared(left, right, index, count, NARROW);
   return lower[a[index]] - lower[b[index]];
 }
 
@@ -71,7 +86,7 @@ SPECIALIZED void check_wide(const wchar_t *left, const wchar_t *right, size_t co
   while (index < count - 1 && left[index] &&
          (folds ? towlower(left[index]) == towlower(right[index]) : left[index] == right[index]))
     index++;
-  check_both(left, right, (index + 1) * WIDE);
+  check_compared(left, right, index, count, WIDE);
 }
 
 INTERCEPTOR(int, wcscmp, const wchar_t *left, const wchar_t *right) {

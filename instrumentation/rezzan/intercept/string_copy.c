@@ -12,6 +12,7 @@ struct copy {
   size_t count;  // The most that is taken from the source.
   size_t limit;  // From _FORTIFY_SOURCE.
   size_t unit;
+  bool appends;
 };
 
 // Writes `total` units at `offset`: `length` from the source, then zeros. Returns the first zero.
@@ -19,14 +20,16 @@ SPECIALIZED void *store(struct copy call, size_t offset, size_t length, size_t t
   size_t unit = call.unit;
   char *start = (char *)call.to + offset * unit;
   size_t taken = min_size(length + 1, call.count);
-  access_check_overlap(call.function, call.to, (offset + min_size(length + 1, total)) * unit,
-                       call.from, taken * unit);
+  // Appending nothing changes nothing.
+  if (length || !call.appends)
+    access_check_overlap(call.function, call.to, (offset + min_size(length + 1, total)) * unit,
+                         call.from, taken * unit);
   check_write(start, to_bytes(total, unit));
   if (offset + total > call.limit) __chk_fail();
   if (taken == total) {
-    REAL(memcpy)(start, call.from, total * unit);
+    REAL(memmove)(start, call.from, total * unit);
   } else {
-    REAL(memcpy)(start, call.from, length * unit);
+    REAL(memmove)(start, call.from, length * unit);
     REAL(memset)(start + length * unit, 0, (total - length) * unit);
   }
   return start + length * unit;
@@ -42,16 +45,17 @@ SPECIALIZED void *copy_and_pad(struct copy call) {
 }
 
 SPECIALIZED void *append(struct copy call) {
+  call.appends = true;
   size_t length = checked_length(call.from, call.count, call.unit);
   return store(call, checked_length(call.to, UNLIMITED, call.unit), length, length + 1);
 }
 
 enum returns { START, END };
 
-#define COPY_BODY(name, how, returns, count, limit)                            \
-  {                                                                            \
-    void *end = how((struct copy){#name, to, from, count, limit, sizeof *to}); \
-    return (returns) == END ? end : to;                                        \
+#define COPY_BODY(name, how, returns, count, limit)                                   \
+  {                                                                                   \
+    void *end = how((struct copy){#name, to, from, count, limit, sizeof *to, false}); \
+    return (returns) == END ? end : to;                                               \
   }
 
 // Each of these defines NAME and __NAME_chk.
@@ -89,10 +93,46 @@ SPECIALIZED void *duplicate(const void *text, size_t count, size_t unit) {
   return REAL(memcpy)(block, text, bytes);
 }
 
-INTERCEPTOR(char *, strdup, const char *text) { return duplicate(text, UNLIMITED, NARROW); }
+#define DUPLICATES(prefix)                                               \
+  INTERCEPTOR(char *, prefix##strdup, const char *text) {                \
+    return duplicate(text, UNLIMITED, NARROW);                           \
+  }                                                                      \
+  INTERCEPTOR(char *, prefix##strndup, const char *text, size_t count) { \
+    if (strings_are_strict()) check_string(text);                        \
+    return duplicate(text, count, NARROW);                               \
+  }
 
-INTERCEPTOR(char *, strndup, const char *text, size_t count) {
-  return duplicate(text, count, NARROW);
-}
+DUPLICATES()
+DUPLICATES(__)
 
 INTERCEPTOR(wchar_t *, wcsdup, const wchar_t *text) { return duplicate(text, UNLIMITED, WIDE); }
+
+#if __GLIBC_PREREQ(2, 38)
+// strlcpy and strlcat measure the whole source, and store what fits after `offset` units.
+SPECIALIZED size_t store_what_fits(char *to, size_t offset, const void *from, size_t count,
+                                   size_t unit) {
+  size_t length = checked_length(from, UNLIMITED, unit);
+  if (offset < count) {
+    size_t bytes = min_size(length, count - offset - 1) * unit;
+    to += offset * unit;
+    check_write(to, bytes + unit);
+    REAL(memmove)(to, from, bytes);
+    __builtin_memset(to + bytes, 0, unit);
+  }
+  return offset + length;
+}
+
+#define FITTING_COPY(name, type, offset)                                                        \
+  INTERCEPTOR(size_t, name, type *to, const type *from, size_t count) {                         \
+    return store_what_fits((char *)to, offset, from, count, sizeof *to);                        \
+  }                                                                                             \
+  INTERCEPTOR(size_t, __##name##_chk, type *to, const type *from, size_t count, size_t limit) { \
+    fortify(to, count, limit, sizeof *to);                                                      \
+    return store_what_fits((char *)to, offset, from, count, sizeof *to);                        \
+  }
+
+FITTING_COPY(strlcpy, char, 0)
+FITTING_COPY(wcslcpy, wchar_t, 0)
+FITTING_COPY(strlcat, char, checked_length(to, count, NARROW))
+FITTING_COPY(wcslcat, wchar_t, checked_length(to, count, WIDE))
+#endif

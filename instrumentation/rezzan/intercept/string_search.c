@@ -22,7 +22,7 @@ INTERCEPTOR(size_t, wcsnlen, const wchar_t *text, size_t limit) {
 
 SPECIALIZED char *find_or_end(const char *text, int wanted) {
   char *stop = REAL(strchrnul)(text, wanted);
-  check_read_through(text, stop, NARROW);
+  check_string_start(text, stop - text + 1, NARROW);
   return stop;
 }
 
@@ -44,7 +44,7 @@ INTERCEPTOR(char *, rindex, const char *text, int wanted) { return find_last(tex
 INTERCEPTOR(wchar_t *, wcschr, const wchar_t *text, wchar_t wanted) {
   check_read(text, WIDE);
   wchar_t *stop = REAL(wcschrnul)(text, wanted);
-  check_read_through(text, stop, WIDE);
+  check_string_start(text, stop - text + 1, WIDE);
   return *stop == wanted ? stop : NULL;
 }
 
@@ -56,7 +56,7 @@ INTERCEPTOR(wchar_t *, wcsrchr, const wchar_t *text, wchar_t wanted) {
 SPECIALIZED void *check_substring_search(const void *text, const void *part, void *found,
                                          size_t unit) {
   size_t part_bytes = checked_length(part, UNLIMITED, unit) * unit;
-  if (found)
+  if (found && !strings_are_strict())
     check_read(text, (const char *)found - (const char *)text + part_bytes);
   else
     checked_length(text, UNLIMITED, unit);
@@ -86,7 +86,7 @@ SPECIALIZED size_t span(const void *text, enum span kind, const void *set, size_
     length = unit == NARROW ? REAL(strspn)(text, set) : REAL(wcsspn)(text, set);
   else
     length = unit == NARROW ? REAL(strcspn)(text, set) : REAL(wcscspn)(text, set);
-  check_read(text, (length + 1) * unit);
+  check_string_start(text, length + 1, unit);
   return length;
 }
 

@@ -38,6 +38,11 @@ wchar_t *wide_block(size_t count);
 void *tight(size_t bytes);
 wchar_t *wide_tight(size_t count);
 
+// A block for one value of a type, which is a byte too small or freed when `bad`.
+#define TIGHT(type) ((type *)tight(sizeof(type)))
+#define GONE(type) ((type *)freed(block(sizeof(type))))
+#define ONE(type) ((type *)block(sizeof(type)))
+
 // A heap copy of a string. `text` keeps its terminator, `open_text` loses it when `bad`, and `raw`
 // never has one.
 char *text(const char *string);
@@ -70,3 +75,6 @@ bool same(const char *left, const char *right);
 bool wide_same(const wchar_t *left, const wchar_t *right);
 
 bool use_utf8(void);
+
+// Whether a call has answered a bad pointer with EFAULT.
+bool faults(ssize_t result);

@@ -66,6 +66,32 @@ static int describe_pair(const struct printf_info *info, size_t room, int *types
 CASE(format_registered_letter, VALID, register_printf_specifier('P', print_pair, describe_pair);
      gives("1:2 x", "%P %s", 1, 2, "x"))
 
+static int calls;
+
+static int print_count(FILE *stream, const struct printf_info *info, const void *const *values) {
+  return fprintf(stream, "%d", ++calls);
+}
+
+CASE(format_registered_known_letter, VALID,
+     register_printf_specifier('x', print_pair, describe_pair);
+     gives("1:2 x", "%x %s", 1, 2, "x"))
+CASE(format_before_registered_letter, READ,
+     register_printf_specifier('P', print_pair, describe_pair);
+     gives("x 1:2", "%s %P", open_text("x"), 1, 2))
+CASE(format_registered_modifier, VALID,
+     register_printf_modifier(L"sX") > 0 && gives("5", "%sXd", 5))
+CASE(sprintf_runs_handler_once, WRITE, char *p = tight(3002);
+     register_printf_specifier('P', print_count, describe_pair);
+     sprintf(p, HIDE("%3000d%P"), 0, 0, 0) == 3001 && same(p + 2999, "01") && calls == 1)
+CASE(snprintf_fails_after_long_text, WRITE, char *p = tight(2001);
+     snprintf(p, HIDE (&(size_t){9999})[0], "%2000d%ls", 1, L"\u20ac") == -1 && same(p + 1999, "1"))
+CASE(snprintf_fails_after_errno, VALID, char *p = block(99); errno = EPERM;
+     snprintf(p, 99, "%m%ls", L"\u20ac") == -1 && same(p, strerror(EPERM)))
+CASE(snprintf_clears_its_own_source, VALID, char *p = strcpy(block(99), "abc");
+     HIDE(snprintf)(p, 99, "%s-%d", p, 1) == 2 && same(p, "-1"))
+CASE(sprintf_appends_to_its_own_source, VALID, char *p = strcpy(block(99), "abc");
+     HIDE(sprintf)(p, "%s-%d", p, 1) == 5 && same(p, "abc-1"))
+
 CASE(sprintf_to, WRITE, char *p = tight(5); sprintf(p, "%d", 1234) == 4 && same(p, "1234"))
 CASE(sprintf_stack, STACK, char to[8]; sprintf(HIDE(to), "<%s>", letters(5 + 900 * bad)) == 7)
 CASE(sprintf_long, WRITE, char *p = tight(5003);
@@ -118,6 +144,8 @@ CASE(sscanf_count, WRITE, sscanf("ab", "ab%n", (int *)tight(4)) == 0)
 CASE(sscanf_allocating, WRITE, sscanf(letters(30), "%ms", (char **)tight(8)) == 1)
 CASE(sscanf_positional, WRITE, sscanf("1 2", "%2$hhd %1$d", (int *)tight(4), (char *)block(1)) == 2)
 CASE(sscanf_unassigned, VALID, int n; sscanf("1 x", "%d %d%s", &n, (int *)block(1), WILD) == 1)
+CASE(sscanf_count_unreached, VALID, int n; sscanf("1x", "%d,%n", &n, (int *)block(1)) == 1)
+CASE(sscanf_count_before_the_end, WRITE, int n; sscanf("", "%n%d", TIGHT(int), &n) == EOF)
 CASE(fscanf_string, WRITE, fscanf(stream_with("abc def"), "%s", (char *)tight(4)) == 1)
 CASE(scanf_freed, FREED, stdin_with("5"); scanf("%d", (int *)freed(block(4))) == 1)
 

@@ -1,4 +1,5 @@
 #include <fcntl.h>
+#include <netinet/in.h>
 #include <sys/mman.h>
 #include <sys/random.h>
 #include <sys/socket.h>
@@ -9,8 +10,6 @@
 char *gets(char *);
 
 static char megabyte[1 << 20];
-
-static bool faults(ssize_t result) { return result == -1 && errno == EFAULT; }
 
 CASE(read_to, WRITE, char *p = tight(3); read(pipe_with("abcdef"), p, 3) == 3 && p[2] == 'c')
 CASE(read_overstated_size, WRITE, char *p = tight(3);
@@ -130,3 +129,60 @@ CASE(fputws_open, READ, fputws(wide_open_text(L"abc"), null_stream()) >= 0)
 CASE(perror_open, READ, perror(NULL); perror(open_text("abc")); true)
 CASE(fclose_twice, FREED, FILE *stream = null_stream(); if (bad) fclose(stream);
      fclose(stream) == 0)
+CASE(fflush_closed, FREED, FILE *stream = null_stream(); if (bad) fclose(stream);
+     !fflush(NULL) && !fflush(stream))
+
+CASE(read_size_past_user_space, VALID, faults(read(file_with("abc"), block(1), -1L - bad)))
+CASE(readv_negative_size, VALID, readv(file_with("abc"), PAIR(block(0), -1), 2) == -1)
+CASE(write_freed_large_block, FREED, write(file_with(""), freed(block(1 << 20)), 9) == 9)
+CASE(writev_freed_large_block, FREED,
+     writev(datagram_socket(), PAIR(freed(block(1 << 20)), 9), 2) == 11)
+
+static int tcp_socket_with(const char *content) {
+  struct sockaddr_in address = {AF_INET, 0, {htonl(INADDR_LOOPBACK)}};
+  socklen_t size = sizeof address;
+  int listener = socket(AF_INET, SOCK_STREAM, 0), client = socket(AF_INET, SOCK_STREAM, 0);
+  if (bind(listener, (struct sockaddr *)&address, size) || listen(listener, 1) ||
+      getsockname(listener, (struct sockaddr *)&address, &size) ||
+      connect(client, (struct sockaddr *)&address, size) ||
+      write(client, content, strlen(content)) < 0)
+    exit(3);
+  return accept(listener, NULL, NULL);
+}
+
+enum { DISCARD = MSG_TRUNC | MSG_WAITALL };
+
+CASE(recv_discards, VALID, char *p = text("x");
+     recv(tcp_socket_with("abcde"), HIDE(p), 5, DISCARD) == 5 && same(p, "x"))
+CASE(recvmsg_discards, VALID,
+     recvmsg(tcp_socket_with("abcde"), MESSAGE(.msg_iov = PAIR(block(0), 3)), DISCARD) == 5)
+CASE(recv_truncates_and_stores, WRITE, recv(socket_with("abcdef"), tight(3), 3, MSG_TRUNC) == 6)
+CASE(accept4_to, WRITE, int listener = socket(AF_UNIX, SOCK_STREAM, 0);
+     struct sockaddr name = {AF_UNIX}; socklen_t size = sizeof name;
+     !bind(listener, &name, sizeof name.sa_family) && !listen(listener, 1) &&
+     !getsockname(listener, &name, &size) &&
+     !connect(socket(AF_UNIX, SOCK_STREAM, 0), &name, size) &&
+     accept4(listener, (struct sockaddr *)tight(2), &size, 0) > 0)
+
+#define MESSAGES(first, second) \
+  ((struct mmsghdr[]){{*MESSAGE(.msg_iov = first)}, {*MESSAGE(.msg_iov = second)}})
+
+static int socket_with_two(const char *content) {
+  int ends[2];
+  socketpair(AF_UNIX, SOCK_DGRAM, 0, ends);
+  for (int i = 0; i < 2; i++)
+    if (write(ends[1], content, strlen(content)) < 0) exit(3);
+  return ends[0];
+}
+
+CASE(recvmmsg_second, WRITE, char *p = tight(3);
+     struct mmsghdr *list = MESSAGES(PAIR(block(3), 99), PAIR(p, 99));
+     recvmmsg(socket_with_two("abcde"), list, 2, 0, NULL) == 2 && list[1].msg_len == 5 &&
+     p[2] == 'e')
+CASE(recvmmsg_list, WRITE, recvmmsg(socket_with("a"), TIGHT(struct mmsghdr), 1, 0, NULL) == 1)
+CASE(sendmmsg_second, READ,
+     sendmmsg(datagram_socket(), MESSAGES(PAIR(NULL, 0), PAIR(tight(3), 3)), 2, 0) == 2)
+CASE(process_vm_readv_to, WRITE,
+     process_vm_readv(getpid(), PAIR(tight(3), 9), 2, PAIR(block(3), 3), 2, 0) == 5)
+CASE(process_vm_writev_from, READ,
+     process_vm_writev(getpid(), PAIR(tight(3), 3), 2, PAIR(block(3), 3), 2, 0) == 5)

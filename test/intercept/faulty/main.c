@@ -79,6 +79,8 @@ bool wide_same(const wchar_t *left, const wchar_t *right) {
 
 bool use_utf8(void) { return setlocale(LC_ALL, "C.UTF-8"); }
 
+bool faults(ssize_t result) { return result == -1 && errno == EFAULT; }
+
 int main(int argc, char **argv) {
   if (argc != 3) return 2;
   char symbol[128];

@@ -130,3 +130,12 @@ CASE(atoll_open, READ, atoll(open_text("42")) == 42)
 CASE(atof_open, READ, atof(open_text("0.25")) == 0.25)
 CASE(wcstol_open, READ, wcstol(wide_open_text(L"42"), NULL, 10) == 42)
 CASE(wcstod_open, READ, wcstod(wide_open_text(L"0.5"), NULL) == 0.5)
+
+CASE(strcat_own_empty_tail, VALID, char *p = text("ab");
+     same(HIDE(strcat)(p, p + 2), "ab") && same(HIDE(strncat)(p, p + 2, 5), "ab"))
+
+char *__strdup(const char *), *__strndup(const char *, size_t);
+
+CASE(old_strdup_open, READ, same(__strdup(open_text("ab")), "ab"))
+CASE(old_strndup_open, READ, same(__strndup(open_text("ab"), 3), "ab"))
+CASE(strxfrm_l_to, WRITE, strxfrm_l(tight(3), "ab", 9, newlocale(LC_ALL_MASK, "C", 0)) == 2)
