@@ -136,7 +136,8 @@ enum control_file_kind {
 };
 
 struct control_file {
-  uint32_t kind;  // enum control_file_kind
+  uint32_t kind;           // enum control_file_kind
+  uint32_t quick_changes;  // Young snapshots that it has made stale, one after another.
   uint64_t bytes;
   char path[CONTROL_NAME_BYTES];
 };

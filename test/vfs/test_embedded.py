@@ -13,9 +13,10 @@ from support import BUILD, CLANG, ROOT, run
 SOURCES = Path(__file__).parent / "embedded"
 VFS = BUILD / "obj/utils/vfs.o"
 MIXES = ("files", "names", "events", "local", "loopback")
-SCENARIOS = re.findall(
-    r"^ +SCENARIO\((\w+)\),", (SOURCES / "scenarios.c").read_text(), re.MULTILINE
-)
+SCENARIO_FILES = sorted(SOURCES.glob("*scenarios.c"))
+SCENARIOS = [
+    name for file in SCENARIO_FILES for name in re.findall(r"\nSCENARIO\((\w+)\)", file.read_text())
+]
 NOBODY = {"user": 65534, "group": 65534, "extra_groups": []}
 
 
@@ -26,22 +27,26 @@ def programs():
         folder = Path(name)
         folder.chmod(0o755)
         steps = sorted(SOURCES.glob("*_steps.c"))
-        for program, parts in ("scenarios", []), ("differential", [SOURCES / "lockstep.c", *steps]):
+        sources = {
+            "scenarios": [SOURCES / "scenario.c", *SCENARIO_FILES],
+            "differential": [SOURCES / "differential.c", SOURCES / "lockstep.c", *steps],
+        }
+        for program, parts in sources.items():
             run(
-                [CLANG, "-O1", "-o", folder / program]
+                [CLANG, "-O1", "-rdynamic", "-o", folder / program]
                 + [f"-I{ROOT / include}" for include in ("include", "instrumentation", "utils")]
-                + [SOURCES / f"{program}.c", SOURCES / "host.c", *parts]
+                + [SOURCES / "host.c", *parts]
                 + [VFS, BUILD / "obj/instrumentation/base/text.c.o"]
             )
             (folder / program).chmod(0o755)
         yield folder
 
 
-def compare_with_kernel(programs, mix, rounds, *, parent=None, **identity):
+def compare_with_kernel(programs, mix, rounds, *options, parent=None, **identity):
     with tempfile.TemporaryDirectory(dir=parent) as folder:
         if identity:
             os.chown(folder, identity["user"], identity["group"])
-        command = [programs / "differential", mix, 1, rounds]
+        command = [programs / "differential", mix, 1, rounds, *options]
         report = run(command, cwd=folder, timeout=1200, **identity).stdout
     count = {name: int(value) for name, value in re.findall(r"(\w+): (\d+)\n", report)}
     # Bailing is always exact, and failing calls change nothing, so neither may dominate.
@@ -53,6 +58,11 @@ def compare_with_kernel(programs, mix, rounds, *, parent=None, **identity):
 @pytest.mark.parametrize("mix", MIXES)
 def test_random_calls_match_the_kernel(programs, mix):
     compare_with_kernel(programs, mix, 400)
+
+
+@pytest.mark.parametrize("mix", MIXES)
+def test_a_random_start_up_is_restored(programs, mix):
+    compare_with_kernel(programs, mix, 150, "start-up")
 
 
 @pytest.mark.parametrize("mix", ["files", "names"])
@@ -70,6 +80,7 @@ def test_random_calls_match_the_kernel_for_an_ordinary_user(programs, mix):
 @pytest.mark.parametrize("mix", MIXES)
 def test_many_random_calls_match_the_kernel(programs, mix):
     compare_with_kernel(programs, mix, 20000)
+    compare_with_kernel(programs, mix, 5000, "start-up")
 
 
 @pytest.mark.parametrize("scenario", SCENARIOS)
@@ -81,7 +92,7 @@ def test_it_needs_nothing_but_its_host():
     def symbols(*options):
         return subprocess.check_output(["nm", "-j", *options, VFS], text=True).split()
 
-    allowed = r"host_\w+|__afl_rewind_text_\w+|mem(cpy|set|move|cmp)|_GLOBAL_OFFSET_TABLE_"
+    allowed = r"host_\w+|__afl_rewind_(text_|check_)\w+|mem(cpy|set|move|cmp)|_GLOBAL_OFFSET_TABLE_"
     assert [name for name in symbols("--undefined-only") if not re.fullmatch(allowed, name)] == []
     exported = symbols("--defined-only", "--extern-only")
     assert "vfs_call" in exported

@@ -5,12 +5,19 @@
 #include "base/bytes.h"
 #include "calls/calls.h"
 #include "core/clock.h"
+#include "files/backing.h"
 #include "files/file.h"
+#include "files/inherit.h"
+#include "files/live.h"
+#include "files/lock.h"
 #include "files/mapping.h"
+#include "files/outside.h"
 #include "files/real.h"
 #include "files/wait.h"
 #include "net/probe.h"
 #include "tree/access.h"
+#include "tree/disk.h"
+#include "tree/path.h"
 #include "tree/profile.h"
 #include "tree/revalidate.h"
 
@@ -66,37 +73,92 @@ void vfs_set_descriptor_limit(uint64_t limit) { descriptors.limit = limit; }
 
 // The kernel's limit stays as it was, and still binds the files that back mappings.
 void vfs_set_file_size_limit(uint64_t limit) {
-  identity.file_size_limit = min_size(limit, identity.real_file_size_limit);
+  identity.file_size_limit = min_size(limit, real_identity.file_size_limit);
 }
 
-void vfs_checkpoint(void) {
+void vfs_set_credentials(const struct vfs_credentials *credentials) {
+  access_set_credentials(credentials);
+}
+
+void vfs_set_pid(int pid) {
+  identity.process = pid;
+  tree.is_changed = true;
+}
+
+// Lookups are remembered for the tree as it is when a phase begins.
+static void enter(enum vfs_phase phase) {
+  CHECK(phase == vfs_phase + 1, "the phases of the VFS come in order");
+  vfs_phase = phase;
+  tree.is_changed = false;
+  path_forget();
+}
+
+static const char *problem_of(call_handler *step) {
+  return outcome_of(step, NULL) ? vfs_bail_reason() : NULL;
+}
+
+static long pass_fork(const struct call *unused) {
+  (void)unused;
+  entry_pass_fork();
+  inherit_pass_fork();
+  descriptor_table_pass_fork();
+  return 0;
+}
+
+const char *vfs_pass_fork(void) {
+  const char *problem = problem_of(pass_fork);
+  enter(VFS_START_UP);
+  return problem;
+}
+
+// Memory comes last, since the other parts may allocate.
+static long checkpoint(const struct call *unused) {
+  (void)unused;
   clock_start();
+  access_checkpoint();
+  inode_checkpoint();
+  entry_checkpoint();
+  disk_checkpoint();
+  live_checkpoint();
+  backing_checkpoint();
   descriptor_table_checkpoint();
   memory_checkpoint();
-  is_past_checkpoint = true;
+  enter(VFS_RUN);
+  return 0;
 }
 
+const char *vfs_checkpoint(void) { return problem_of(checkpoint); }
+
 void vfs_begin_run(const uint8_t *input, size_t input_bytes) {
+  has_read_input = false;
   inode_begin_run(input, input_bytes);
 }
 
-void vfs_commit(void) { real_commit(); }
+void vfs_commit(void) { outside_commit(); }
 
+// Memory comes after the backings, whose saved bytes it holds, and before the cache may be flushed.
 void vfs_rewind(void) {
-  identity.file_size_limit = identity.real_file_size_limit;
+  access_rewind();
   real_rewind();
-  mapping_rewind();
+  live_rewind();
+  backing_rewind();
   descriptor_table_rewind();
   memory_rewind();
-  revalidate_bound_cache();
+  tree.is_changed = false;
+  revalidate_end_run();
 }
+
+bool vfs_may_be_stale(void) { return revalidate_is_urgent(); }
 
 struct vfs_changes vfs_revalidate(void) {
   probe_forget_addresses();
-  return revalidate_cache();
+  struct vfs_changes changes = revalidate_cache();
+  changes.checkpoint_is_stale |= lock_is_contested();
+  return changes;
 }
 
 void vfs_describe(struct control_observations *observations) {
-  profile_update(observations);
+  profile_attach(observations);
+  revalidate_take_news();
   if (has_used_sockets) observations->uses_sockets = true;
 }

@@ -5,13 +5,14 @@
 // thread and is never re-entered. It uses no libc and no vector registers. Its memory is its own
 // globals and what host_map gives it, and the host rewinds neither.
 //
-//   vfs_start, calls of the start-up code, vfs_checkpoint,
+//   vfs_start, calls of set-up, vfs_pass_fork, calls of start-up, vfs_checkpoint,
 //   then for each run: vfs_begin_run, calls, [vfs_commit], vfs_rewind
 #pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/types.h>
 
 #include "base/call.h"
 #include "control.h"
@@ -26,19 +27,32 @@ struct vfs_setup {
   int first_private_fd;
   // The campaign's own folder, whose changes are never reported. May be NULL.
   const char *output_path;
+  // A custom mutator may write files for each input.
+  bool has_mutator;
+  // When the stock server began and ended its set-up, in nanoseconds of the coarse real-time clock,
+  // or 0. Set-up can create anew the files that were born in between.
+  int64_t set_up_began, set_up_ended;
 };
 
 // Adopts the process's descriptors, working directory, umask and limits. Returns NULL, or why not.
 const char *vfs_start(const struct vfs_setup *setup);
 
-// Makes the present state the one that vfs_rewind returns to. Until then, a call that observes the
-// input, changes a file, or could give another result in another run yields CALL_NEEDS_INPUT.
-void vfs_checkpoint(void);
+// The stock fork has been imitated. Until then the input is an empty file on standard input, or a
+// free name, and other processes' locks are not seen. From then on the stock server shares every
+// open file, and keeps the process's record locks. Returns NULL, or why it failed.
+__attribute__((warn_unused_result)) const char *vfs_pass_fork(void);
+
+// Makes the present state the one that vfs_rewind returns to. Until then, a call that depends on
+// the input's bytes or size yields CALL_NEEDS_INPUT. Returns NULL, or why it failed.
+__attribute__((warn_unused_result)) const char *vfs_checkpoint(void);
 
 // The bytes are served in place. They stay valid until vfs_rewind and are never written.
 void vfs_begin_run(const uint8_t *input, size_t input_bytes);
 
-// The run counts: sends what it wrote to inherited descriptors that lead out of the process.
+// Whether this run has looked at the input's bytes or size.
+bool vfs_has_read_input(void);
+
+// The run counts: sends what start-up and it wrote to inherited descriptors.
 void vfs_commit(void);
 
 void vfs_rewind(void);
@@ -63,7 +77,19 @@ const char *vfs_bail_reason(void);
 // Whether the last call needed the kernel.
 bool vfs_reached_kernel(void);
 
-// The soft RLIMIT_NOFILE and RLIMIT_FSIZE for the rest of this run.
+struct vfs_credentials {
+  uid_t user, real_user;  // The first of each pair is the file-system id.
+  gid_t group, real_group;
+  const gid_t *groups;  // Copied.
+  size_t group_count;
+  uint64_t capabilities;  // The effective ones.
+};
+
+// What the target believes of itself, while the real process stays as it is. Settings from before
+// the checkpoint last, and a rewind undoes the others. The limits are the soft RLIMIT_NOFILE and
+// RLIMIT_FSIZE.
+void vfs_set_credentials(const struct vfs_credentials *credentials);
+void vfs_set_pid(int pid);
 void vfs_set_descriptor_limit(uint64_t limit);
 void vfs_set_file_size_limit(uint64_t limit);
 
@@ -73,9 +99,12 @@ struct vfs_changes {
   const char *read_only_path;
 };
 
-// Between runs: compares the cache with the disk, and forgets what no longer holds.
+// Between runs: whether vfs_revalidate has to come before the next one. Makes no system call.
+bool vfs_may_be_stale(void);
+
+// Between runs: compares a share of the cache with the disk, and forgets what no longer holds.
 struct vfs_changes vfs_revalidate(void);
 
 // Between runs: fills `files`, `file_count` and `uses_sockets`. Cheap when there is nothing new.
-// Call it after vfs_start too: files that earlier workers wrote then stay out of the checkpoint.
+// Call it after vfs_start too: files that made earlier checkpoints stale then stay out of this one.
 void vfs_describe(struct control_observations *observations);

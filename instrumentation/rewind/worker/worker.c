@@ -2,7 +2,9 @@
 
 #include <sys/resource.h>
 
+#include "base/check.h"
 #include "base/syscall.h"
+#include "base/text.h"
 #include "rewind/calls/descriptors.h"
 #include "rewind/calls/process.h"
 #include "rewind/calls/signals.h"
@@ -20,6 +22,7 @@
 #include "rewind/worker/registers.h"
 #include "rewind/worker/startup.h"
 #include "rewind/worker/switch.h"
+#include "vfs/host.h"
 #include "vfs/vfs.h"
 
 #define INTACT 0x6b72d1f04c9e35a7UL
@@ -33,6 +36,24 @@ static struct {
 
 bool worker_has_snapshot(void) { return worker.has_snapshot; }
 bool worker_uses_vfs(void) { return worker.uses_vfs; }
+
+size_t host_random(void *to, size_t bytes) {
+  long got = raw_syscall(SYS_getrandom, to, bytes, 0);
+  return got < 0 ? bytes : bytes - got;
+}
+
+bool host_may_draw(void) { return false; }
+
+size_t host_describe_mappings(char *buffer,
+                              size_t capacity) {  // NOLINT(readability-non-const-parameter)
+  (void)buffer, (void)capacity;
+  return 0;
+}
+
+void check_failed(const char *file, int line, const char *invariant) {
+  text_print(2, "afl-rewind: internal error: %s:%d: %s\n", file, line, invariant);
+  os_exit(1);
+}
 
 void worker_refuse(const char *reason) { handoff_refuse(reason); }
 
@@ -48,8 +69,9 @@ static const char *start_files(void) {
                             .first_private_fd = private_fds_first()};
   const char *problem = vfs_start(&setup);
   // This also tells the VFS which files the runs of earlier workers wrote.
-  if (!problem) vfs_describe(campaign.observations);
-  return problem;
+  if (problem) return problem;
+  vfs_describe(campaign.observations);
+  return vfs_pass_fork();
 }
 
 static void take_control(void) {
@@ -115,7 +137,7 @@ void worker_take_snapshot(void) {
   if (worker.start == START_AT_INPUT) startup_unwatch();
   // A loop's first call clears the map.
   if (worker.start != START_IN_LOOP) require(startup_save_coverage());
-  if (worker.uses_vfs) vfs_checkpoint();
+  if (worker.uses_vfs) require(vfs_checkpoint());
   signals_checkpoint();
   require(snapshot_take());
   usage_checkpoint();

@@ -1,13 +1,19 @@
-// differential MIX FIRST_SEED ROUNDS: compares the VFS with the kernel over random calls.
+// differential MIX FIRST_SEED ROUNDS [start-up]: compares the VFS with the kernel over random
+// calls.
 //
 // Every round is one run. The VFS only rewinds, while the kernel's side is built again from
-// nothing.
+// nothing. With `start-up`, every round is a process with a random start-up instead. Its first runs
+// are in the VFS alone, and its last must still match a kernel that has seen only start-up.
 
 #include "lockstep.h"
 
 #include <sys/mman.h>
+#include <sys/wait.h>
 
 enum { STEPS_PER_ROUND = 120, MOST_STEPS = 6 };
+enum {
+  SERVERS_INPUT_FD = FIRST_PRIVATE_FD + 99
+};  // The stock server keeps the file, and its locks.
 
 static const struct {
   const char *name;
@@ -62,22 +68,65 @@ static long call_kernel(const struct call *c) {
   return syscall(c->number, c->arg[0], c->arg[1], c->arg[2]);
 }
 
-static void run_round(step *const *steps, uint64_t seed) {
+static const char *input;
+static size_t input_bytes;
+
+static void begin_round(uint64_t seed) {
   lockstep_begin_round(seed);
-  size_t input_bytes = any_size();
-  const char *input = any_data();
+  input_bytes = any_size();
+  input = any_data();
   CHECK(close_range(3, FIRST_PRIVATE_FD - 1, 0) == 0);
   remove_tree(AT_FDCWD, real_root);
   build_tree(real_root);
   write_file("input", input, input_bytes);
   reset_descriptors("input");
+  CHECK(dup2(0, SERVERS_INPUT_FD) == SERVERS_INPUT_FD);
   start_up(call_kernel);
   sockets_begin_round();
+}
 
+// Returns false if a call bailed.
+static bool take_steps(step *const *steps, int count) {
+  if (setjmp(round_end)) return false;
+  for (int i = 0; i < count; i++) steps[below(MOST_STEPS)]();
+  return true;
+}
+
+static void run(step *const *steps) {
   vfs_begin_run((const uint8_t *)input, input_bytes);
-  if (!setjmp(round_end))
-    for (int i = 0; i < STEPS_PER_ROUND; i++) steps[below(MOST_STEPS)]();
+  take_steps(steps, STEPS_PER_ROUND);
   vfs_rewind();
+}
+
+static void start_virtual_side(void) {
+  CHECK(chdir(virtual_root) == 0);
+  umask(022);
+  reset_descriptors("a");
+  start_vfs("input", true);
+  start_up(vfs_call);
+}
+
+static void run_round_with_start_up(step *const *steps, uint64_t seed) {
+  int status;
+  if (fork()) {
+    CHECK(wait(&status) > 0 && status == 0);
+    return;
+  }
+  start_virtual_side();
+  begin_round(seed);
+  if (!take_steps(steps, (int)below(STEPS_PER_ROUND))) _exit(0);
+  CHECK(!vfs_checkpoint());
+  for (int left = 2; left >= 0; left--) {
+    note("a run begins\n");
+    is_virtual_only = left;
+    run(steps);
+  }
+  _exit(0);
+}
+
+static void run_round(step *const *steps, uint64_t seed) {
+  begin_round(seed);
+  run(steps);
   if (seed % 8) return;
   // Also shows that nothing has reached the disk.
   struct vfs_changes changes = vfs_revalidate();
@@ -85,7 +134,7 @@ static void run_round(step *const *steps, uint64_t seed) {
 }
 
 int main(int argc, char **argv) {
-  CHECK(argc == 4);
+  CHECK(argc == 4 || argc == 5);
   size_t mix = 0;
   while (strcmp(mixes[mix].name, argv[1])) CHECK(++mix < COUNT_OF(mixes));
   uint64_t first_seed = strtoul(argv[2], NULL, 10), rounds = strtoul(argv[3], NULL, 10);
@@ -100,11 +149,13 @@ int main(int argc, char **argv) {
   strncat(virtual_root, "/virtual", 16);
 
   build_tree(virtual_root);
-  reset_descriptors("a");
-  start_vfs("input", true);
-  start_up(vfs_call);
-  vfs_checkpoint();
-  for (uint64_t i = 0; i < rounds; i++) run_round(mixes[mix].steps, first_seed + i);
+  lockstep_start();
+  if (argc == 4) {
+    start_virtual_side();
+    CHECK(!vfs_checkpoint());
+  }
+  for (uint64_t i = 0; i < rounds; i++)
+    (argc == 4 ? run_round : run_round_with_start_up)(mixes[mix].steps, first_seed + i);
   lockstep_report();
   return 0;
 }

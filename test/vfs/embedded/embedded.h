@@ -18,6 +18,9 @@ enum { FIRST_PRIVATE_FD = 900 };
 extern size_t mapped_bytes, mappable_bytes;  // Of host_map.
 extern int signals_raised;
 extern int report_fd;
+extern bool may_draw;
+extern const char *mappings;    // For /proc/self/maps.
+extern struct vfs_setup setup;  // What begin_set_up does not fill in may be set before it.
 
 #define CHECK(condition)                                                                         \
   do {                                                                                           \
@@ -36,6 +39,9 @@ extern int report_fd;
 #define VIRTUAL(...) vfs_call(CALL(__VA_ARGS__))
 
 // The input is `input_name` in the working directory, and the campaign's folder is "campaign".
+void begin_set_up(const char *input_name, bool input_is_stdin);
+
+// The same without a set-up.
 void start_vfs(const char *input_name, bool input_is_stdin);
 
 // On the real disk.

@@ -60,6 +60,13 @@ static void copy_between(int from, int to) {
     BOTH(copy_file_range, from, source, to, target, any_size(), 0);
 }
 
+// Changes the last byte of a file behind the VFS's back, as a store to a mapping does.
+static void scribble(int real_fd) {
+  struct stat status;
+  CHECK(fstat(real_fd, &status) == 0);
+  CHECK(!status.st_size || pwrite(real_fd, any_data(), 1, status.st_size - 1) == 1);
+}
+
 // Writes through a mapping of the first page, which later reads must see if it is shared.
 static void map_and_write(int fd) {
   int protection = PROT_READ | MAYBE(2, PROT_WRITE), flags = (int)ANY_OF(MAP_SHARED, MAP_PRIVATE);
@@ -68,6 +75,11 @@ static void map_and_write(int fd) {
   note("mmap(%d, %d, %d)\n", fd, protection, flags);
   long stand_in = vfs_descriptor_to_map(fd, protection, flags);
   if (stand_in == CALL_BAIL) lockstep_bailed("mmap");
+  if (stand_in == CALL_NEEDS_INPUT) return;
+  if (is_virtual_only) {
+    if (stand_in >= 0 && protection & PROT_WRITE && flags == MAP_SHARED) scribble((int)stand_in);
+    return;
+  }
   char *theirs = mmap(NULL, 4096, protection, flags, fd, 0);
   CHECK(theirs == MAP_FAILED ? stand_in == -errno : stand_in >= 0);
   if (theirs == MAP_FAILED) return;

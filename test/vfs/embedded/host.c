@@ -6,10 +6,14 @@
 
 #include <signal.h>
 #include <sys/mman.h>
+#include <sys/random.h>
 #include <ucontext.h>
 
 size_t mapped_bytes, mappable_bytes = SIZE_MAX;
 int signals_raised;
+bool may_draw = true;
+const char *mappings = "";
+struct vfs_setup setup;
 int report_fd = STDERR_FILENO;
 
 void *host_map(size_t bytes) {
@@ -36,6 +40,23 @@ bool host_deliver_under(uint64_t mask) {
   return true;
 }
 
+size_t host_random(void *to, size_t bytes) {
+  ssize_t got = getrandom(to, bytes, 0);
+  return got < 0 ? bytes : bytes - got;
+}
+
+bool host_may_draw(void) { return may_draw; }
+
+size_t host_describe_mappings(char *buffer, size_t capacity) {
+  size_t bytes = strlen(mappings);
+  return bytes < capacity && memcpy(buffer, mappings, bytes) ? bytes : 0;
+}
+
+void __afl_rewind_check_failed(const char *file, int line, const char *invariant) {
+  dprintf(report_fd, "%s:%d: broken invariant: %s\n", file, line, invariant);
+  _exit(1);
+}
+
 extern const char copy_instruction[], copy_end[];
 __asm__(
     ".text\n"
@@ -54,21 +75,27 @@ static void on_fault(int signal_number, siginfo_t *info, void *context) {
     signal(signal_number, SIG_DFL);
 }
 
-void start_vfs(const char *input_name, bool input_is_stdin) {
+void begin_set_up(const char *input_name, bool input_is_stdin) {
   struct sigaction action = {.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO};
   CHECK(sigaction(SIGSEGV, &action, NULL) == 0);
   char here[PATH_MAX], *input_path, *output_path;
   CHECK(getcwd(here, sizeof here));
   CHECK(asprintf(&input_path, "%s/%s", here, input_name) > 0);
   CHECK(asprintf(&output_path, "%s/campaign", here) > 0);
-  const char *refusal = vfs_start(&(struct vfs_setup){.input_path = input_path,
-                                                      .input_is_stdin = input_is_stdin,
-                                                      .first_private_fd = FIRST_PRIVATE_FD,
-                                                      .output_path = output_path});
+  setup.input_path = input_path;
+  setup.input_is_stdin = input_is_stdin;
+  setup.first_private_fd = FIRST_PRIVATE_FD;
+  setup.output_path = output_path;
+  const char *refusal = vfs_start(&setup);
   if (refusal) dprintf(report_fd, "%s\n", refusal);
   CHECK(!refusal);
   free(input_path);
   free(output_path);
+}
+
+void start_vfs(const char *input_name, bool input_is_stdin) {
+  begin_set_up(input_name, input_is_stdin);
+  CHECK(!vfs_pass_fork());
 }
 
 void write_file(const char *path, const void *data, size_t bytes) {

@@ -2,6 +2,7 @@
 
 #include <signal.h>
 #include <stdarg.h>
+#include <sys/mman.h>
 
 enum { MOST_REASONS = 64 };
 
@@ -10,17 +11,27 @@ char noise[2 * DATA_BYTES];
 char *cliff;
 char virtual_root[PATH_MAX], real_root[PATH_MAX];
 jmp_buf round_end;
+bool is_virtual_only;
 
 static uint64_t state;
-static char history[1 << 17];
+static char history[1 << 18];
 static size_t history_bytes;
-static long call_count, success_count, bail_count;
+
 static volatile sig_atomic_t real_signals;
 
+// Shared, since a round may have a process of its own.
 static struct {
-  char text[CONTROL_REASON_BYTES];
-  long count;
-} reasons[MOST_REASONS];
+  long calls, successes, bails;
+  struct {
+    char text[CONTROL_REASON_BYTES];
+    long count;
+  } reasons[MOST_REASONS];
+} * tally;
+
+void lockstep_start(void) {
+  tally = mmap(NULL, sizeof *tally, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  CHECK(tally != MAP_FAILED);
+}
 
 uint64_t below(uint64_t limit) {
   state = state * 6364136223846793005 + 1442695040888963407;
@@ -64,11 +75,12 @@ void lockstep_begin_round(uint64_t seed) {
 
 void lockstep_bailed(const char *name) {
   size_t i = 0;
-  while (i < MOST_REASONS - 1 && reasons[i].count && strcmp(reasons[i].text, vfs_bail_reason()))
+  while (i < MOST_REASONS - 1 && tally->reasons[i].count &&
+         strcmp(tally->reasons[i].text, vfs_bail_reason()))
     i++;
-  snprintf(reasons[i].text, sizeof reasons[i].text, "%s", vfs_bail_reason());
-  reasons[i].count++;
-  bail_count++;
+  snprintf(tally->reasons[i].text, sizeof tally->reasons[i].text, "%s", vfs_bail_reason());
+  tally->reasons[i].count++;
+  tally->bails += !is_virtual_only;
   note("%s bails\n", name);
   longjmp(round_end, 1);
 }
@@ -93,15 +105,16 @@ long lockstep_pair(const char *name, const struct call *ours, const struct call 
   static struct results before, virtual;
   const long *arg = theirs->arg;
   note("%s(%d, %#lx, %#lx, %#lx, %#lx)", name, (int)arg[0], arg[1], arg[2], arg[3], arg[4]);
-  call_count++;
+  tally->calls += !is_virtual_only;
   before = out;
   signals_raised = real_signals = 0;
   CHECK(vfs_handles(ours->number));
   long result = vfs_call(ours);
   if (result == CALL_BAIL) lockstep_bailed(name);
-  if (result == CALL_NEEDS_INPUT) {
-    note(" needs a run\n");
-    return result;
+  if (result == CALL_NEEDS_INPUT || is_virtual_only) {
+    note(" is left out\n");
+    out = before;
+    return CALL_NEEDS_INPUT;
   }
   virtual = out;
   out = before;
@@ -115,7 +128,7 @@ long lockstep_pair(const char *name, const struct call *ours, const struct call 
   if (result != real) differ("the result", result, real);
   if (signals_raised != real_signals) differ("SIGPIPE", signals_raised, real_signals);
   compare_results(&virtual);
-  success_count += real >= 0;
+  tally->successes += real >= 0;
   return real;
 }
 
@@ -124,8 +137,8 @@ long lockstep(const char *name, const struct call *call, normalizer *normalize) 
 }
 
 void lockstep_report(void) {
-  dprintf(report_fd, "calls: %ld\nsuccesses: %ld\nbails: %ld\n", call_count, success_count,
-          bail_count);
-  for (size_t i = 0; i < MOST_REASONS && reasons[i].count; i++)
-    dprintf(report_fd, "  %5ld %s\n", reasons[i].count, reasons[i].text);
+  dprintf(report_fd, "calls: %ld\nsuccesses: %ld\nbails: %ld\n", tally->calls, tally->successes,
+          tally->bails);
+  for (size_t i = 0; i < MOST_REASONS && tally->reasons[i].count; i++)
+    dprintf(report_fd, "  %5ld %s\n", tally->reasons[i].count, tally->reasons[i].text);
 }

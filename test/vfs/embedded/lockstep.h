@@ -32,6 +32,8 @@ extern char *cliff;  // Readable and writable below, inaccessible from here on.
 extern char virtual_root[PATH_MAX], real_root[PATH_MAX];
 extern jmp_buf round_end;  // Where a bail leads.
 
+extern bool is_virtual_only;  // Calls are not made in the kernel, and seem to fail.
+
 // Takes out of a result whatever may rightly differ, and returns the result.
 typedef long normalizer(long result, struct results *results, bool is_virtual);
 
@@ -47,6 +49,7 @@ long lockstep_pair(const char *name, const struct call *ours, const struct call 
 
 _Noreturn void lockstep_bailed(const char *name);
 __attribute__((format(printf, 1, 2))) void note(const char *format, ...);
+void lockstep_start(void);
 void lockstep_begin_round(uint64_t seed);
 void lockstep_report(void);
 

@@ -1,7 +1,6 @@
-// scenarios NAME: checks one thing that a comparison with the kernel cannot show.
-// Each starts in an empty working directory.
+// Scenarios about runs: their limits, the cache, and what bails.
 
-#include "embedded.h"
+#include "scenario.h"
 
 #include <netinet/in.h>
 #include <poll.h>
@@ -10,46 +9,6 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <time.h>
-
-static const char input[] = "the input";
-static char buffer[1 << 20];
-static struct stat status;
-static struct control_observations observations;
-
-static void begin_run(void) { vfs_begin_run((const uint8_t *)input, sizeof input); }
-
-static void start(void) {
-  start_vfs("input", false);
-  vfs_checkpoint();
-  begin_run();
-}
-
-static void next_run(void) {
-  vfs_rewind();
-  begin_run();
-}
-
-static struct vfs_changes next_run_revalidated(void) {
-  vfs_rewind();
-  vfs_describe(&observations);
-  struct vfs_changes changes = vfs_revalidate();
-  begin_run();
-  return changes;
-}
-
-static bool holds(const char *path, const char *text) {
-  long fd = VIRTUAL(open, path, O_RDONLY);
-  return fd >= 0 && VIRTUAL(read, fd, buffer, sizeof buffer) == (long)strlen(text) &&
-         !memcmp(buffer, text, strlen(text)) && VIRTUAL(close, fd) == 0;
-}
-
-static bool ends_with(const char *text, const char *end) {
-  return text && strlen(text) >= strlen(end) && !strcmp(text + strlen(text) - strlen(end), end);
-}
-
-static bool bailed(long result, const char *reason) {
-  return result == CALL_BAIL && strstr(vfs_bail_reason(), reason);
-}
 
 static long page_faults(void) {
   struct rusage usage;
@@ -84,7 +43,7 @@ static bool typical_run(void) {
   return has_reached_kernel;
 }
 
-static void steady_runs_need_no_kernel(void) {
+SCENARIO(steady_runs_need_no_kernel) {
   write_file("config", "x", 1);
   start();
   CHECK(typical_run());
@@ -96,40 +55,7 @@ static void steady_runs_need_no_kernel(void) {
   CHECK(access("output", F_OK) && access("final", F_OK) && access("input", F_OK));
 }
 
-static void start_up_shares_only_what_every_run_would_see(void) {
-  write_file("config", "abc", 3);
-  start_vfs("input", true);
-  CHECK(VIRTUAL(open, "config", O_RDONLY) == 3 && VIRTUAL(read, 3, buffer, 1) == 1);
-  CHECK(VIRTUAL(open, "config", O_RDWR) == CALL_NEEDS_INPUT);
-  CHECK(VIRTUAL(open, "/dev/urandom", O_RDONLY) == 4);
-  const struct call *refused[] = {
-      CALL(stat, "./input", &status),
-      CALL(read, 0, buffer, 1),
-      CALL(fstat, 0, &status),
-      CALL(stat, "/dev/stdin", &status),
-      CALL(read, 4, buffer, 1),
-      CALL(write, 1, "x", 1),
-      CALL(creat, "new", 0666),
-      CALL(unlink, "config"),
-      CALL(chmod, "config", 0),
-      CALL(mkdir, "new", 0777),
-      CALL(pipe, buffer),
-      CALL(socket, AF_UNIX, SOCK_STREAM),
-      CALL(open, "/proc/uptime", O_RDONLY),
-  };
-  for (size_t i = 0; i < sizeof refused / sizeof(void *); i++)
-    CHECK(vfs_call(refused[i]) == CALL_NEEDS_INPUT);
-  vfs_checkpoint();
-  begin_run();
-  for (int run = 0; run < 3; run++, next_run()) {
-    CHECK(VIRTUAL(read, 3, buffer, 9) == 2 && VIRTUAL(close, 3) == 0 && holds("config", "abc"));
-    CHECK(VIRTUAL(read, 0, buffer, 99) == sizeof input && VIRTUAL(dup, 0) == 3);
-  }
-  write_file("config", "abd", 3);
-  CHECK(next_run_revalidated().checkpoint_is_stale);
-}
-
-static void changes_on_disk_are_noticed(void) {
+SCENARIO(changes_on_disk_are_noticed) {
   write_file("config", "old", 3);
   start();
   CHECK(holds("config", "old") && VIRTUAL(stat, "late/file", &status) == -ENOENT);
@@ -147,7 +73,7 @@ static void changes_on_disk_are_noticed(void) {
   CHECK(!next_run_revalidated().read_only_path);
 }
 
-static void expected_changes_are_not_reported(void) {
+SCENARIO(expected_changes_are_not_reported) {
   CHECK(mkdir("campaign", 0700) == 0);
   write_file("campaign/stats", "1", 1);
   start();
@@ -173,7 +99,7 @@ static int described_kind(const char *name) {
   return -1;
 }
 
-static void the_profile_lists_each_file_once(void) {
+SCENARIO(the_profile_lists_each_file_once) {
   CHECK(mkdir("campaign", 0700) == 0);
   write_file("config", "abc", 3);
   start();
@@ -192,23 +118,7 @@ static void the_profile_lists_each_file_once(void) {
   CHECK(observations.uses_sockets);
 }
 
-static void files_that_earlier_workers_wrote_are_left_to_the_runs(void) {
-  struct control_file *file = &observations.files[observations.file_count++];
-  CHECK(getcwd(buffer, sizeof buffer));
-  snprintf(file->path, sizeof file->path, "%.400s/output", buffer);
-  file->kind = CONTROL_FILE_WRITTEN;
-  start_vfs("input", false);
-  vfs_describe(&observations);
-  CHECK(VIRTUAL(stat, "output", &status) == CALL_NEEDS_INPUT);
-  vfs_checkpoint();
-  begin_run();
-  CHECK(VIRTUAL(stat, "output", &status) == -ENOENT);
-  write_file("output", "x", 1);
-  struct vfs_changes changes = next_run_revalidated();
-  CHECK(!changes.checkpoint_is_stale && !changes.read_only_path && holds("output", "x"));
-}
-
-static void invented_names_leave_no_trace(void) {
+SCENARIO(invented_names_leave_no_trace) {
   start();
   size_t settled_bytes = 0;
   long kernel_calls = 0;
@@ -227,26 +137,25 @@ static void invented_names_leave_no_trace(void) {
   CHECK(holds("late", "x"));
 }
 
-static void a_crowded_cache_starts_afresh(void) {
-  enum { FILES = 6000 };
+SCENARIO(the_cache_starts_afresh) {
   char name[32];
   write_file("early", "abc", 3);
-  for (int i = 0; i < FILES; i++) {
-    snprintf(name, sizeof name, "%d", i);
-    write_file(name, name, strlen(name));
-  }
+  write_file("output", "old", 3);
   start_vfs("input", false);
-  CHECK(VIRTUAL(open, "early", O_RDONLY) == 3);
-  vfs_checkpoint();
-  begin_run();
-  for (int i = 0; i < 2 * FILES; i++, next_run()) {
-    snprintf(name, sizeof name, "%d", i % FILES);
-    CHECK(holds(name, name) && VIRTUAL(read, 3, buffer, 9) == 3 && buffer[2] == 'c');
-    CHECK(mapped_bytes < 24 << 20);
+  CHECK(VIRTUAL(open, "early", O_RDONLY) == 3 && VIRTUAL(open, "output", O_WRONLY | O_PATH) == 4);
+  checkpoint();
+  // A folder that is replaced takes the whole cache with it.
+  for (int i = 0; i < 600; i++) {
+    snprintf(name, sizeof name, "%d", i);
+    CHECK(mkdir("folder", 0700) == 0);
+    write_file("folder/file", name, strlen(name));
+    CHECK(!next_run_revalidated().checkpoint_is_stale && holds("folder/file", name));
+    CHECK(VIRTUAL(read, 3, buffer, 9) == 3 && buffer[2] == 'c' && holds("output", "old"));
+    CHECK(unlink("folder/file") == 0 && rename("folder", name) == 0 && mapped_bytes < 1 << 20);
   }
 }
 
-static void a_file_larger_than_the_cache_reads_through(void) {
+SCENARIO(a_file_larger_than_the_cache_reads_through) {
   int real = open("large", O_WRONLY | O_CREAT, 0600);
   CHECK(pwrite(real, "end", 3, 40 * sizeof buffer) == 3 && close(real) == 0);
   start();
@@ -255,7 +164,7 @@ static void a_file_larger_than_the_cache_reads_through(void) {
   CHECK(VIRTUAL(read, fd, buffer, 9) == 3 && !memcmp(buffer, "end", 3) && mapped_bytes < 24 << 20);
 }
 
-static void a_large_run_gives_its_memory_back(void) {
+SCENARIO(a_large_run_gives_its_memory_back) {
   start();
   long fd = VIRTUAL(creat, "large", 0666), result, megabytes = 0;
   while ((result = VIRTUAL(write, fd, buffer, sizeof buffer)) == sizeof buffer) megabytes++;
@@ -264,7 +173,7 @@ static void a_large_run_gives_its_memory_back(void) {
   CHECK(mapped_bytes < 9 << 20 && VIRTUAL(access, "large", F_OK) == -ENOENT);
 }
 
-static void rewriting_a_file_does_not_use_up_the_quota(void) {
+SCENARIO(rewriting_a_file_does_not_use_up_the_quota) {
   start();
   for (int i = 0; i < 400; i++) {
     CHECK(VIRTUAL(creat, "output", 0666) == 3);
@@ -273,7 +182,7 @@ static void rewriting_a_file_does_not_use_up_the_quota(void) {
   CHECK(mapped_bytes < 4 << 20);
 }
 
-static void too_many_files_bail(void) {
+SCENARIO(too_many_files_bail) {
   start();
   long result, count = 0;
   while ((result = VIRTUAL(mkdir, "nested", 0700)) == 0 && VIRTUAL(chdir, "nested") == 0) count++;
@@ -282,7 +191,7 @@ static void too_many_files_bail(void) {
   CHECK(VIRTUAL(mkdir, "nested", 0700) == 0 && VIRTUAL(access, "input", R_OK) == 0);
 }
 
-static void a_memory_limit_bails_wherever_it_strikes(void) {
+SCENARIO(a_memory_limit_bails_wherever_it_strikes) {
   write_file("config", "x", 1);
   start();
   for (size_t room = 0; room < 1 << 20; room += 4096, next_run()) {
@@ -295,7 +204,7 @@ static void a_memory_limit_bails_wherever_it_strikes(void) {
   typical_run();
 }
 
-static void the_descriptor_limit_lasts_one_run(void) {
+SCENARIO(the_descriptor_limit_lasts_one_run) {
   start();
   vfs_set_descriptor_limit(5);
   CHECK(VIRTUAL(dup, 0) == 3 && VIRTUAL(pipe, buffer) == -EMFILE && VIRTUAL(dup, 0) == 4);
@@ -307,7 +216,7 @@ static void the_descriptor_limit_lasts_one_run(void) {
   CHECK(VIRTUAL(close, 950) == -EBADF);
 }
 
-static void output_leaves_only_when_the_run_counts(void) {
+SCENARIO(output_leaves_only_when_the_run_counts) {
   int log = open("log", O_WRONLY | O_CREAT, 0600);
   start();
   CHECK(VIRTUAL(write, log, "dropped", 7) == 7);
@@ -321,7 +230,7 @@ static void output_leaves_only_when_the_run_counts(void) {
   CHECK(bailed(VIRTUAL(open, "log", O_RDONLY), "inherited"));
 }
 
-static void the_outside_world_bails(void) {
+SCENARIO(the_outside_world_bails) {
   int inherited[2], ends[2];
   struct sockaddr_un name = {AF_UNIX, "server"};
   int server = socket(AF_UNIX, SOCK_STREAM, 0), holder = socket(AF_INET, SOCK_STREAM, 0);
@@ -333,7 +242,7 @@ static void the_outside_world_bails(void) {
   start();
   CHECK(bailed(VIRTUAL(read, inherited[0], buffer, 1), "inherited"));
   CHECK(bailed(VIRTUAL(open, "fifo", O_RDWR), "FIFO"));
-  CHECK(bailed(VIRTUAL(open, "/proc/self/maps", O_RDONLY), "worker"));
+  CHECK(bailed(VIRTUAL(open, "/proc/self/status", O_RDONLY), "worker"));
   CHECK(bailed(VIRTUAL(getdents64, VIRTUAL(open, "/proc", O_RDONLY), buffer, 999), "lists"));
   long local = VIRTUAL(socket, AF_UNIX, SOCK_STREAM), tcp = VIRTUAL(socket, AF_INET, SOCK_STREAM);
   CHECK(bailed(VIRTUAL(connect, local, &name, sizeof name), "another process"));
@@ -344,7 +253,7 @@ static void the_outside_world_bails(void) {
   CHECK(bailed(VIRTUAL(write, ends[1], buffer, sizeof buffer), "waits"));
 }
 
-static void a_timeout_passes_in_real_time(void) {
+SCENARIO(a_timeout_passes_in_real_time) {
   start();
   struct timespec before, after;
   struct timeval timeout = {0, 20000};
@@ -354,7 +263,7 @@ static void a_timeout_passes_in_real_time(void) {
   CHECK((after.tv_sec - before.tv_sec) * 1000000000 + after.tv_nsec - before.tv_nsec >= 20000000);
 }
 
-static void paths_of_every_length_and_at_the_edge_of_memory(void) {
+SCENARIO(paths_of_every_length_and_at_the_edge_of_memory) {
   start();
   char *pages = mmap(NULL, 12288, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   char *edge = pages + 8192;
@@ -369,7 +278,7 @@ static void paths_of_every_length_and_at_the_edge_of_memory(void) {
   }
 }
 
-static void links_climb_and_loop(void) {
+SCENARIO(links_climb_and_loop) {
   CHECK(mkdir("a", 0700) == 0 && mkdir("a/b", 0700) == 0 && symlink("../..", "a/b/up") == 0);
   start();
   CHECK(VIRTUAL(symlink, "a/b", "down") == 0 && VIRTUAL(access, "down/up/input", R_OK) == 0);
@@ -383,7 +292,7 @@ static void links_climb_and_loop(void) {
   }
 }
 
-static void what_only_the_file_system_knows_bails(void) {
+SCENARIO(what_only_the_file_system_knows_bails) {
   start();
   long fd = VIRTUAL(open, "mapped", O_RDWR | O_CREAT, 0600);
   CHECK(VIRTUAL(write, fd, "x", 1) == 1);
@@ -400,41 +309,4 @@ static void what_only_the_file_system_knows_bails(void) {
   CHECK(VIRTUAL(write, fd, NULL, 1) == -EFAULT);
   CHECK(VIRTUAL(ftruncate, fd, 10000) == 0);
   CHECK(bailed(VIRTUAL(lseek, fd, 0, SEEK_HOLE), "looks for holes"));
-}
-
-// clang-format off
-#define SCENARIO(name) {#name, name}
-static const struct {
-  const char *name;
-  void (*run)(void);
-} scenarios[] = {
-    SCENARIO(steady_runs_need_no_kernel),
-    SCENARIO(start_up_shares_only_what_every_run_would_see),
-    SCENARIO(changes_on_disk_are_noticed),
-    SCENARIO(expected_changes_are_not_reported),
-    SCENARIO(the_profile_lists_each_file_once),
-    SCENARIO(files_that_earlier_workers_wrote_are_left_to_the_runs),
-    SCENARIO(invented_names_leave_no_trace),
-    SCENARIO(a_crowded_cache_starts_afresh),
-    SCENARIO(a_file_larger_than_the_cache_reads_through),
-    SCENARIO(a_large_run_gives_its_memory_back),
-    SCENARIO(rewriting_a_file_does_not_use_up_the_quota),
-    SCENARIO(too_many_files_bail),
-    SCENARIO(a_memory_limit_bails_wherever_it_strikes),
-    SCENARIO(the_descriptor_limit_lasts_one_run),
-    SCENARIO(output_leaves_only_when_the_run_counts),
-    SCENARIO(the_outside_world_bails),
-    SCENARIO(what_only_the_file_system_knows_bails),
-    SCENARIO(a_timeout_passes_in_real_time),
-    SCENARIO(paths_of_every_length_and_at_the_edge_of_memory),
-    SCENARIO(links_climb_and_loop),
-};
-// clang-format on
-
-int main(int argc, char **argv) {
-  CHECK(argc == 2);
-  size_t i = 0;
-  while (strcmp(scenarios[i].name, argv[1])) CHECK(++i < sizeof scenarios / sizeof *scenarios);
-  scenarios[i].run();
-  return 0;
 }

@@ -14,7 +14,7 @@ enum { LOOKUP_FLAGS = AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH };
 
 long sys_umask(const struct call *c) {
   long old = (long)identity.umask;
-  JOURNAL_SET(identity.umask, c->arg[0] & ACCESSPERMS);
+  identity.umask = c->arg[0] & ACCESSPERMS;
   return old;
 }
 
@@ -28,7 +28,7 @@ static void prepare(struct inode *inode) {
 static void mark_permissions_changed(struct inode *inode) {
   inode_mark_changed(inode);
   inode->has_new_permissions = true;
-  if (inode_is_folder(inode)) tree_mark_changed();
+  if (inode_is_folder(inode)) tree.is_changed = true;
 }
 
 static long change_mode(struct inode *inode, mode_t mode) {
@@ -57,14 +57,15 @@ static long change_owner(struct inode *inode, uid_t user, gid_t group) {
   prepare(inode);
   struct stat *st = &inode->st;
   bool is_folder = inode_is_folder(inode);
-  if (!access_owns(inode)) {
-    bool loses_bits = !is_folder && st->st_mode & (S_ISUID | S_ISGID);
-    if (user != UNCHANGED_ID || group != UNCHANGED_ID || loses_bits) return -EPERM;
+  bool is_owner = st->st_uid == identity.user;
+  if (!access_has(CAP_CHOWN)) {
+    if (user != UNCHANGED_ID && !(is_owner && user == st->st_uid)) return -EPERM;
+    if (group != UNCHANGED_ID && !(is_owner && (group == st->st_gid || access_is_in_group(group))))
+      return -EPERM;
   }
+  if (!access_owns(inode) && !is_folder && st->st_mode & (S_ISUID | S_ISGID)) return -EPERM;
   if (user == UNCHANGED_ID) user = st->st_uid;
   if (group == UNCHANGED_ID) group = st->st_gid;
-  if (user != st->st_uid && !identity.is_root) return -EPERM;
-  if (group != st->st_gid && !access_keeps_setgid(group)) return -EPERM;
   mark_permissions_changed(inode);
   if (!is_folder) access_drop_privileges(inode);
   st->st_uid = user;
@@ -112,6 +113,7 @@ long sys_utimensat(const struct call *c) {
       is_descriptor ? file_inode(file_at(fd)) : path_inode(fd, c->arg[1], path_flags(flags));
   check_time(times[0]);
   check_time(times[1]);
+  inode_claim(inode);
   prepare(inode);
   if (!access_owns(inode)) {
     if (times[0].tv_nsec != UTIME_NOW || times[1].tv_nsec != UTIME_NOW) return -EPERM;

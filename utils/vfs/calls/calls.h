@@ -25,7 +25,7 @@
   /* names.c */ \
   CALL(mkdir) CALL(mkdirat) CALL(mknod) CALL(mknodat) CALL(symlink) CALL(symlinkat) CALL(link) \
   CALL(linkat) CALL(unlink) CALL(unlinkat) CALL(rmdir) CALL(rename) CALL(renameat) \
-  CALL(renameat2) CALL(chdir) CALL(fchdir) CALL(getcwd) \
+  CALL(renameat2) CALL(chdir) CALL(fchdir) CALL(chroot) CALL(getcwd) \
   /* attributes.c */ \
   CALL(umask) CALL(chmod) CALL(fchmod) CALL(fchmodat) CALL(chown) CALL(lchown) CALL(fchown) \
   CALL(fchownat) CALL(utimensat) \

@@ -3,8 +3,8 @@
 #include "base/bytes.h"
 #include "calls/calls.h"
 #include "files/device.h"
+#include "files/outside.h"
 #include "files/pipe.h"
-#include "files/real.h"
 #include "files/regular.h"
 #include "files/wait.h"
 
@@ -25,11 +25,13 @@ static void finish_end(const struct copy_end *end, size_t bytes) {
   off_t position = end->position + (off_t)bytes;
   if (end->pointer)
     user_write(end->pointer, &position, sizeof position);
-  else if (end->file->kind == &regular_kind)
+  else if (end->file->kind == &regular_kind ||
+           (end->file->kind == &outside_kind && vfs_phase != VFS_SET_UP))
     file_set_offset(end->file, position);
 }
 
 static size_t bytes_available(const struct copy_end *from, size_t wanted) {
+  inode_observe(from->file->inode);
   off_t size = from->file->inode->st.st_size;
   return from->position < size ? min_size(min_size(wanted, IO_MOST_BYTES), size - from->position)
                                : 0;
@@ -46,7 +48,6 @@ static long move(mover *how, const struct copy_end *end, size_t done, char *bloc
 
 // `from` has `bytes` to give.
 static long copy(const struct copy_end *from, const struct copy_end *to, size_t bytes) {
-  require_run();
   char block[16 * PAGE_BYTES];
   for (size_t done = 0; done < bytes;) {
     size_t step = min_size(bytes - done, sizeof block);
@@ -68,6 +69,7 @@ static void lend_pages(struct inode *inode) {
 
 static long copy_to_pipe(const struct copy_end *from, struct file *pipe, size_t wanted,
                          bool may_block) {
+  inode_observe(from->file->inode);
   pipe_require_slot(pipe, may_block);
   lend_pages(from->file->inode);
   size_t bytes = bytes_available(from, wanted), done = 0;
@@ -134,6 +136,7 @@ static long copy_from_pipe(const struct copy_end *from, const struct copy_end *t
                            bool may_block) {
   check_destination(to->file);
   check_range(to, wanted);
+  inode_claim(to->file->inode);
   if (to->file->kind != &null_kind &&
       (to->file->kind != &regular_kind || to->file->inode->content.seals & ~F_SEAL_SEAL))
     bail(WHY_CALL, "the run splices to a file that may refuse the data");

@@ -10,7 +10,7 @@
 #include "files/device.h"
 #include "files/lock.h"
 #include "files/pipe.h"
-#include "files/real.h"
+
 #include "files/regular.h"
 #include "tree/access.h"
 #include "tree/mount.h"
@@ -87,6 +87,7 @@ static long add_seals(struct file *file, unsigned seals) {
   if (content->seals & F_SEAL_SEAL) return -EPERM;
   if (seals & F_SEAL_WRITE && content->backing)
     bail(WHY_CALL, "the run seals a file that it has mapped");
+  inode_touch(file->inode);
   content->seals |= (int)seals;
   return 0;
 }
@@ -135,13 +136,20 @@ long sys_flock(const struct call *c) {
   return lock_whole_file(file_at(c->arg[0]), c->arg[1]);
 }
 
+// The C library's headers have no struct termios2, which these requests' names need.
+#define TERMIOS2_REQUEST(direction, number) _IOC(direction, 'T', number, 44)
+
 static bool is_terminal_query(unsigned request) {
-  return request == TCGETS || request == TIOCGWINSZ || request == TIOCGPGRP;
+  return request == TCGETS || request == TERMIOS2_REQUEST(_IOC_READ, 0x2a) ||
+         request == TIOCGWINSZ || request == TIOCGPGRP || request == TIOCGSID;
 }
 
 static bool is_terminal_request(unsigned request) {
-  return is_terminal_query(request) || (request >= TCSETS && request <= TCFLSH) ||
-         request == TIOCSWINSZ || request == TIOCSPGRP;
+  return is_terminal_query(request) || (request >= TCSETS && request <= TIOCSCTTY) ||
+         (request >= TERMIOS2_REQUEST(_IOC_WRITE, 0x2b) &&
+          request <= TERMIOS2_REQUEST(_IOC_WRITE, 0x2d)) ||
+         request == TIOCSWINSZ || request == TIOCSPGRP || request == TIOCNOTTY ||
+         request == TIOCGPTN;
 }
 
 long sys_ioctl(const struct call *c) {
@@ -165,6 +173,6 @@ long sys_ioctl(const struct call *c) {
   // An epoll instance has no read, and kernels differ on its answer.
   if (file->real_fd < 0 && file->kind->read &&
       (is_terminal_request(request) || request == FIONREAD))
-    return file->kind == &random_kind ? -EINVAL : -ENOTTY;
+    return device_is_random(file) ? -EINVAL : -ENOTTY;
   bail(WHY_CALL, "ioctl %x is not emulated", request);
 }

@@ -40,7 +40,7 @@ static long symlink_at(long target, int folder_fd, long path) {
   size_t length = path_read(text, target);
   if (!length) return -ENOENT;
   struct inode *inode = names_create(free_name(folder_fd, path, false), S_IFLNK | ACCESSPERMS);
-  char *copy = run_allocate(length + 1);
+  char *copy = kept_allocate(length + 1);
   bytes_copy(copy, text, length + 1);
   inode->link.text = copy;
   inode->st.st_size = (off_t)length;
@@ -69,7 +69,6 @@ static long unlink_at(int folder_fd, long path, int flags) {
   static const int rmdir_errors[] = {
       [ENDS_IN_DOT] = EINVAL, [ENDS_IN_DOT_DOT] = ENOTEMPTY, [ENDS_IN_ROOT] = EBUSY};
   if (flags & ~AT_REMOVEDIR) return -EINVAL;
-  require_run();
   struct location at = path_locate(folder_fd, path, PATH_AS_NAME);
   if (!at.entry) return flags ? -rmdir_errors[at.ending] : -EISDIR;
   access_require_overlay(at.entry->folder);
@@ -87,7 +86,6 @@ long sys_rmdir(const struct call *c) { return unlink_at(AT_FDCWD, c->arg[0], AT_
 static long rename_at(int from_fd, long from, int to_fd, long to, unsigned flags) {
   if (flags & RENAME_WHITEOUT) bail(WHY_CALL, "the run uses RENAME_WHITEOUT");
   if (flags && flags != RENAME_NOREPLACE && flags != RENAME_EXCHANGE) return -EINVAL;
-  require_run();
   struct location source = path_locate(from_fd, from, PATH_AS_NAME);
   struct location target = path_locate(to_fd, to, PATH_AS_NAME | PATH_CREATE);
   names_rename(&source, &target, flags);
@@ -116,10 +114,23 @@ static long enter(struct inode *folder) {
 long sys_chdir(const struct call *c) { return enter(path_inode(AT_FDCWD, c->arg[0], PATH_FOLLOW)); }
 long sys_fchdir(const struct call *c) { return enter(file_inode(file_or_path_at(c->arg[0]))); }
 
+long sys_chroot(const struct call *c) {
+  struct inode *folder = path_inode(AT_FDCWD, c->arg[0], PATH_FOLLOW);
+  if (!inode_is_folder(folder)) return -ENOTDIR;
+  access_require(folder, X_OK);
+  if (!access_has(CAP_SYS_CHROOT)) return -EPERM;
+  JOURNAL_SET(tree.root, folder);
+  tree.is_changed = true;
+  return 0;
+}
+
 long sys_getcwd(const struct call *c) {
   if (!path_is_current(tree.cwd)) return -ENOENT;
-  char text[PATH_MAX];
-  size_t bytes = path_spell(text, tree.cwd->name) + 1;
+  static const char mark[] = "(unreachable)";
+  char text[sizeof mark + PATH_MAX];
+  size_t bytes = path_is_within(tree.cwd, tree.root) ? 0 : sizeof mark - 1;
+  bytes_copy(text, mark, bytes);
+  bytes += path_spell(text + bytes, tree.cwd->name) + 1;
   if (bytes > (size_t)c->arg[1]) return -ERANGE;
   user_write(c->arg[0], text, bytes);
   return (long)bytes;

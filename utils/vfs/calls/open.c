@@ -8,10 +8,11 @@
 #include "calls/calls.h"
 #include "files/device.h"
 #include "files/folder.h"
+#include "files/live.h"
 #include "files/pipe.h"
-#include "files/real.h"
 #include "files/regular.h"
 #include "tree/access.h"
+#include "tree/disk.h"
 #include "tree/mount.h"
 #include "tree/names.h"
 
@@ -39,10 +40,14 @@ static int wanted_access(int flags) {
 static struct file *open_regular(struct inode *inode, int flags) {
   if (inode->mount->is_live) {
     entry_note_use(inode->name, CONTROL_FILE_KERNEL);
-    return real_open_live(inode, lasting_flags(flags));
+    return live_open(inode, lasting_flags(flags));
   }
   entry_note_use(inode->name, CONTROL_FILE_CACHED);
-  if (wanted_access(flags) & W_OK) access_require_overlay(inode);
+  if (wanted_access(flags) & W_OK) {
+    access_require_overlay(inode);
+    if (inode->disk && disk_is_running(inode->disk)) fail(ETXTBSY);
+  }
+  if (vfs_phase == VFS_START_UP && inode->disk) inode->disk->is_open_at_start = true;
   if (flags & O_TRUNC) regular_truncate(inode, 0);
   return file_new(&regular_kind, inode, lasting_flags(flags));
 }
@@ -111,7 +116,8 @@ static long open_at(int folder_fd, long path, int flags, mode_t mode) {
   bool is_exclusive = flags & O_CREAT && flags & O_EXCL;
   int lookup =
       (flags & O_NOFOLLOW || is_exclusive ? 0 : PATH_FOLLOW) | (flags & O_CREAT ? PATH_CREATE : 0);
-  if (flags & O_CREAT) require_run();
+  if (flags & O_CREAT && !is_exclusive && (flags & O_TRUNC || (flags & O_ACCMODE) == O_WRONLY))
+    lookup |= PATH_BLIND;
   struct location at = path_locate_text(folder_fd, text, length, lookup);
   if (flags & O_CREAT && !(at.inode && S_ISCHR(at.inode->st.st_mode)))
     entry_note_use(at.entry, CONTROL_FILE_WRITTEN);
@@ -138,7 +144,7 @@ long sys_memfd_create(const struct call *c) {
   int fd = descriptor_next_free(0);
   struct inode *inode = mount_new_hidden_inode(MOUNT_MEMORY);
   size_t label_bytes = length + sizeof "/memfd: (deleted)";
-  char *label = run_allocate(label_bytes);
+  char *label = kept_allocate(label_bytes);
   text_format(label, label_bytes, "/memfd:%s (deleted)", name);
   inode->label = label;
   inode->content.seals = flags & MFD_ALLOW_SEALING ? 0 : F_SEAL_SEAL;

@@ -6,7 +6,8 @@
 #include "base/bytes.h"
 #include "calls/calls.h"
 #include "core/clock.h"
-#include "files/file.h"
+#include "files/backing.h"
+#include "files/outside.h"
 #include "tree/access.h"
 #include "tree/disk.h"
 #include "tree/mount.h"
@@ -20,17 +21,36 @@ enum {
 
 // A store to a shared mapping renews the file's times, and the VFS does not see stores.
 static void require_known_times(const struct inode *inode) {
-  if (!inode_is_regular(inode) || !inode->content.is_mapped_for_writing) return;
+  if (!inode->content.is_mapped_for_writing) return;
   time_t now = clock_for_files().tv_sec, modified = inode->st.st_mtim.tv_sec;
   if (modified < now - 1 || modified > now)
     bail(WHY_MAPPING, "the run asks for the times of a mapped file");
 }
 
+// Fills in what the inode does not keep up to date.
+__attribute__((noinline)) static const struct stat *status_now(const struct inode *inode) {
+  static struct stat st;
+  st = inode->st;
+  if (inode_is_regular(inode)) {
+    require_known_times(inode);
+    if (inode->content.backing)
+      st.st_blocks = (blkcnt_t)max_size(st.st_blocks, backing_blocks(inode->content.backing));
+  } else if (st.st_size && proc_is_own(inode, "fd")) {
+    st.st_size = (off_t)descriptor_count();  // Since Linux 6.2.
+  }
+  return &st;
+}
+
+static inline const struct stat *status_of(const struct inode *inode) {
+  inode_observe(inode);
+  if (inode->mount->is_live) return status_now(inode);
+  if (!inode_is_regular(inode)) return &inode->st;
+  if (inode->disk) entry_note_use(inode->name, CONTROL_FILE_CACHED);
+  return inode->content.backing ? status_now(inode) : &inode->st;
+}
+
 static long put_stat(const struct inode *inode, long buffer) {
-  require_known_times(inode);
-  if (inode->disk && inode_is_regular(inode) && !inode->mount->is_live)
-    entry_note_use(inode->name, CONTROL_FILE_CACHED);
-  user_write(buffer, &inode->st, sizeof inode->st);
+  user_write(buffer, status_of(inode), sizeof(struct stat));
   return 0;
 }
 
@@ -45,8 +65,9 @@ long sys_lstat(const struct call *c) {
 static long stat_descriptor(int fd, long buffer) {
   const struct file *file = file_or_path_at(fd);
   if (file->inode) return put_stat(file->inode, buffer);
-  require_run();
-  return kernel(SYS_fstat, file->real_fd, buffer);
+  struct stat st = outside_status(file);
+  user_write(buffer, &st, sizeof st);
+  return 0;
 }
 
 long sys_fstat(const struct call *c) { return stat_descriptor(c->arg[0], c->arg[1]); }
@@ -76,8 +97,7 @@ long sys_statx(const struct call *c) {
     return -EINVAL;
   if (mask & ~(STATX_ALL | STATX_MNT_ID)) bail(WHY_CALL, "statx asks for fields %x", mask);
   const struct inode *inode = path_inode(c->arg[0], c->arg[1], path_flags(flags));
-  require_known_times(inode);
-  const struct stat *st = &inode->st;
+  const struct stat *st = status_of(inode);
   struct statx status = {
       .stx_mask = inode->mount->statx_mask & (mask | ~STATX_BTIME),
       .stx_blksize = st->st_blksize,
@@ -117,12 +137,17 @@ long sys_fstatfs(const struct call *c) {
   return put_statfs(file_inode(file_or_path_at(c->arg[0])), c->arg[1]);
 }
 
+static long check_access(const struct call *c) {
+  int wanted = c->arg[2];
+  struct inode *inode = path_inode(c->arg[0], c->arg[1], path_flags(c->arg[3]));
+  if (wanted == F_OK || (S_ISLNK(inode->st.st_mode) && inode->disk)) return 0;
+  return -access_error(inode, wanted);
+}
+
 static long access_at(int folder_fd, long path, int wanted, int flags) {
   if (wanted & ~(R_OK | W_OK | X_OK) || flags & ~ACCESS_FLAGS) return -EINVAL;
-  struct inode *inode = path_inode(folder_fd, path, path_flags(flags));
-  return wanted == F_OK || (S_ISLNK(inode->st.st_mode) && inode->disk)
-             ? 0
-             : -access_error(inode, wanted);
+  const struct call call = {.arg = {folder_fd, path, wanted, flags}};
+  return flags & AT_EACCESS ? check_access(&call) : access_as_real_user(check_access, &call);
 }
 
 long sys_access(const struct call *c) { return access_at(AT_FDCWD, c->arg[0], c->arg[1], 0); }
@@ -156,7 +181,6 @@ long sys_readlinkat(const struct call *c) {
 
 // The kernel answers for the disk's files. Setting an attribute bails, so new files have none.
 static long get_attribute(struct inode *inode, const struct call *c) {
-  require_run();
   if (inode->disk) return kernel(SYS_lgetxattr, inode->disk->path, c->arg[1], c->arg[2], c->arg[3]);
   char name[XATTR_NAME_MAX + 1];
   size_t length = user_read_string(name, c->arg[1], sizeof name);
@@ -185,7 +209,6 @@ long sys_fgetxattr(const struct call *c) {
 }
 
 static long list_attributes(const struct inode *inode, const struct call *c) {
-  require_run();
   if (inode->disk) return kernel(SYS_llistxattr, inode->disk->path, c->arg[1], c->arg[2]);
   if (!inode->name) bail(WHY_CALL, "the run lists the attributes of a file without a name");
   return 0;

@@ -5,9 +5,10 @@
 #include "calls/calls.h"
 #include "files/folder.h"
 #include "files/pipe.h"
-#include "files/real.h"
+
 #include "files/regular.h"
 #include "tree/access.h"
+#include "tree/disk.h"
 #include "tree/path.h"
 
 long sys_truncate(const struct call *c) {
@@ -17,6 +18,7 @@ long sys_truncate(const struct call *c) {
   access_require_overlay(inode);
   entry_note_use(inode->name, CONTROL_FILE_WRITTEN);
   access_require(inode, W_OK);
+  if (inode->disk && disk_is_running(inode->disk)) return -ETXTBSY;
   regular_truncate(inode, c->arg[1]);
   return 0;
 }

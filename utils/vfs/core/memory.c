@@ -35,6 +35,15 @@ struct record {
   uint64_t saved[];
 };
 
+// Comes before each block that start-up allocates.
+struct header {
+  struct header *earlier;
+  void *copy;  // Room for the block as it will be at the checkpoint, or NULL.
+  uint32_t bytes;
+  bool is_copied_back;
+} __attribute__((aligned(BLOCK_ALIGNMENT)));
+
+static struct header *headers;  // From the checkpoint on, only those of blocks to copy back.
 static struct arena run = {.now.link = &run.first};
 static struct arena cache = {.now.link = &cache.first};
 static struct record *journal;
@@ -43,17 +52,29 @@ static struct record *journal;
 static void *free_blocks[SIZE_CLASSES];
 static uint32_t free_mask;
 
+// A call that runs out may have done half of its work, so no run can start from that state.
+static bool has_run_out;
+static enum reason_code shortage;
+
+static noreturn void run_out(enum reason_code code) {
+  has_run_out = true;
+  shortage = code;
+  if (code == WHY_MEMORY_LIMIT) bail(code, "the memory limit leaves no room for virtual files");
+  bail(code, "%s exceeds the quota of %d MiB for virtual files",
+       is_past_checkpoint ? "the run" : "start-up", QUOTA_RUN_BYTES >> 20);
+}
+
 void *memory_map(size_t bytes) {
   has_reached_kernel = true;
   void *pages = host_map(bytes);
-  if (!pages) bail(WHY_MEMORY_LIMIT, "the memory limit leaves no room for virtual files");
+  if (!pages) run_out(WHY_MEMORY_LIMIT);
   return pages;
 }
 
 static void arena_grow(struct arena *arena, size_t bytes) {
   struct position *now = &arena->now;
-  if (arena == &run && now->bytes + bytes > QUOTA_RUN_BYTES)
-    bail(WHY_QUOTA, "the run exceeds the quota of %d MiB for virtual files", QUOTA_RUN_BYTES >> 20);
+  if (arena == &run && now->bytes - run.checkpoint.bytes + bytes > QUOTA_RUN_BYTES)
+    run_out(WHY_QUOTA);
   size_t needed = round_up(bytes + sizeof(struct chunk), PAGE_BYTES);
   struct chunk *chunk = *now->link;
   if (!chunk || chunk->bytes < needed) {
@@ -94,23 +115,50 @@ static unsigned size_class(size_t bytes) {
   return 64 - __builtin_clzl(max_size(bytes, BLOCK_ALIGNMENT) - 1);
 }
 
-void *run_allocate(size_t bytes) {
-  unsigned class = size_class(min_size(bytes, 2UL * QUOTA_RUN_BYTES));
-  if (!(free_mask >> class & 1)) return arena_take(&run, 1UL << class);
+static inline void *reuse(unsigned class) {
+  if (!(free_mask >> class & 1)) return NULL;
   void **block = free_blocks[class];
   free_blocks[class] = *block;
   if (!*block) free_mask &= ~(1U << class);
   return block;
 }
 
-void *run_new(size_t bytes) {
-  void *block = run_allocate(bytes);
+__attribute__((noinline)) static void *allocate_early(unsigned class, size_t bytes,
+                                                      bool is_copied_back) {
+  struct header *header = reuse(class);
+  if (header) {
+    header--;
+  } else {
+    header = arena_take(&run, sizeof *header + (1UL << class));
+    *header = (struct header){.earlier = headers};
+    headers = header;
+  }
+  if (is_copied_back && !header->copy) header->copy = arena_take(&run, 1UL << class);
+  header->bytes = round_up(max_size(bytes, sizeof(void *)), sizeof(uint64_t));
+  header->is_copied_back = is_copied_back;
+  return header + 1;
+}
+
+static inline void *allocate(size_t bytes, bool is_copied_back) {
+  unsigned class = size_class(min_size(bytes, 2UL * QUOTA_RUN_BYTES));
+  if (!is_past_checkpoint) return allocate_early(class, bytes, is_copied_back);
+  void *block = reuse(class);
+  return block ? block : arena_take(&run, 1UL << class);
+}
+
+static inline void *cleared(void *block, size_t bytes) {
   words_clear(block, bytes);
   return block;
 }
 
+void *run_allocate(size_t bytes) { return allocate(bytes, true); }
+void *run_new(size_t bytes) { return cleared(run_allocate(bytes), bytes); }
+void *kept_allocate(size_t bytes) { return allocate(bytes, false); }
+void *kept_new(size_t bytes) { return cleared(kept_allocate(bytes), bytes); }
+
 void run_free(void *block, size_t bytes) {
   unsigned class = size_class(bytes);
+  if (!is_past_checkpoint) ((struct header *)block - 1)->is_copied_back = false;
   *(void **)block = free_mask >> class & 1 ? free_blocks[class] : NULL;
   free_blocks[class] = block;
   free_mask |= 1U << class;
@@ -118,11 +166,7 @@ void run_free(void *block, size_t bytes) {
 
 void *cache_allocate(size_t bytes) { return arena_take(&cache, bytes); }
 
-void *cache_new(size_t bytes) {
-  void *block = cache_allocate(bytes);
-  words_clear(block, bytes);
-  return block;
-}
+void *cache_new(size_t bytes) { return cleared(cache_allocate(bytes), bytes); }
 
 void cache_release(void) { arena_reset(&cache, SMALLEST_CHUNK); }
 
@@ -137,6 +181,16 @@ void journal_save(void *address, size_t bytes) {
 }
 
 void memory_checkpoint(void) {
+  if (has_run_out) run_out(shortage);
+  for (struct header **link = &headers; *link;) {
+    struct header *header = *link;
+    if (header->is_copied_back) {
+      words_copy(header->copy, header + 1, header->bytes);
+      link = &header->earlier;
+    } else {
+      *link = header->earlier;
+    }
+  }
   run.checkpoint = run.now;
   cache.checkpoint = cache.now;
   free_mask = 0;
@@ -145,6 +199,8 @@ void memory_checkpoint(void) {
 void memory_rewind(void) {
   for (; journal; journal = journal->earlier)
     words_copy(journal->address, journal->saved, journal->bytes);
+  for (struct header *header = headers; header; header = header->earlier)
+    words_copy(header + 1, header->copy, header->bytes);
   free_mask = 0;
   arena_reset(&run, RUN_BYTES_KEPT);
 }

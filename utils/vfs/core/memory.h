@@ -1,9 +1,15 @@
-// Two lifetimes, and the journal that connects them.
+// The VFS's memory, and how a rewind puts it back.
 //
-// Run memory is dropped as a whole at a rewind, except for what the start-up code allocated. Cache
-// memory lasts until the cache starts afresh. Whoever changes an object that outlives the run saves
-// it in the journal first, so a rewind costs as much as the run touched. Allocation bails on
-// failure.
+// Cache memory holds what the disk has, and lasts until the cache starts afresh. Run memory holds
+// everything else. What a run allocates is dropped as a whole. What start-up allocated stays, and
+// is put back in one of three ways:
+//
+// - Copied back. This is the default, and asks nothing of the code that changes the object.
+// - Journalled: whoever changes it saves it first. For objects that may come in thousands (open
+//   files, inodes, names), for cached objects, and for globals.
+// - Never changed: a run works on a copy. For the pages of files.
+//
+// Allocation bails on failure.
 #pragma once
 
 #include <stdbool.h>
@@ -15,6 +21,12 @@ typedef void *allocator(size_t bytes);
 
 void *run_allocate(size_t bytes);  // Not cleared.
 void *run_new(size_t bytes);       // Cleared.
+
+// The same, for what a rewind does not copy back. A run may free such a block of start-up's only
+// if the journal has all of it.
+void *kept_allocate(size_t bytes);
+void *kept_new(size_t bytes);
+
 void run_free(void *block, size_t bytes);
 
 void *cache_allocate(size_t bytes);  // Not cleared.
@@ -24,7 +36,7 @@ void cache_release(void);            // Of everything allocated since the checkp
 // host_map, bailing on failure.
 void *memory_map(size_t bytes);
 
-// `bytes` is a multiple of 8.
+// `bytes` is a multiple of 8. Does nothing before the checkpoint.
 void journal_save(void *address, size_t bytes);
 
 // Saves an object once a run. Those made by the run are born with `is_saved` set.
@@ -39,5 +51,6 @@ void journal_save(void *address, size_t bytes);
 // Assigns to a variable of 8 bytes for the rest of the run.
 #define JOURNAL_SET(variable, value) (journal_save(&(variable), 8), (variable) = (value))
 
+// Bails if start-up has run out of memory.
 void memory_checkpoint(void);
 void memory_rewind(void);

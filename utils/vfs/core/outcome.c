@@ -6,7 +6,8 @@
 #include "base/text.h"
 #include "vfs.h"
 
-bool is_past_checkpoint;
+enum vfs_phase vfs_phase;
+bool has_read_input;
 bool has_reached_kernel;
 const struct call *current_call;
 
@@ -41,7 +42,7 @@ __attribute__((noinline)) void leave_with(long result) {
 
 void fail(int error) { leave_with(-error); }
 
-void leave_for_run(void) { leave_with(CALL_NEEDS_INPUT); }
+void leave_for_input(void) { leave_with(CALL_NEEDS_INPUT); }
 
 void bail(enum reason_code code, const char *format, ...) {
   reason_code = code;
@@ -56,3 +57,5 @@ enum reason_code vfs_bail_code(void) { return reason_code; }
 const char *vfs_bail_reason(void) { return reason; }
 
 bool vfs_reached_kernel(void) { return has_reached_kernel; }
+
+bool vfs_has_read_input(void) { return has_read_input; }

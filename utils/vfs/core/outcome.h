@@ -16,8 +16,17 @@
 
 typedef long call_handler(const struct call *call);
 
-extern bool is_past_checkpoint;
+enum vfs_phase {
+  VFS_SET_UP,    // Until the stock fork. The stock server has done all of this for real.
+  VFS_START_UP,  // Until the checkpoint. Every plain fork does this again.
+  VFS_RUN,
+};
+
+extern enum vfs_phase vfs_phase;
+extern bool has_read_input;
 extern bool has_reached_kernel;
+
+#define is_past_checkpoint (vfs_phase == VFS_RUN)
 extern const struct call *current_call;
 
 // Returns what `handler` returns, or what it left with.
@@ -35,11 +44,12 @@ noreturn void fail(int error);
 __attribute__((format(printf, 2, 3))) noreturn void bail(enum reason_code code, const char *format,
                                                          ...);
 
-noreturn void leave_for_run(void);
+noreturn void leave_for_input(void);
 
-// Comes before anything that one run must not pass on to the next.
-static inline void require_run(void) {
-  if (!is_past_checkpoint) leave_for_run();
+// Comes before anything that may differ from one input to the next.
+static inline void require_input(void) {
+  if (!is_past_checkpoint) leave_for_input();
+  has_read_input = true;
 }
 
 #define kernel(...) (has_reached_kernel = true, raw_syscall(__VA_ARGS__))

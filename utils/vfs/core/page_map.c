@@ -1,42 +1,47 @@
 #include "core/page_map.h"
 
-enum { LEVEL_BITS = 6, FANOUT = 1 << LEVEL_BITS, NODE_BYTES = FANOUT * sizeof(void *) };
+#include "core/words.h"
+
+enum { LEVEL_BITS = 6, FANOUT = 1 << LEVEL_BITS, NODE_BYTES = FANOUT * sizeof(uintptr_t) };
 
 static uint64_t pages_below(unsigned height) { return 1UL << height * LEVEL_BITS; }
 
-static unsigned branch(uint64_t index, unsigned height) {
-  return (index >> (height - 1) * LEVEL_BITS) % FANOUT;
+static uintptr_t *branch(uintptr_t link, uint64_t index, unsigned height) {
+  return (uintptr_t *)page_at(link) + (index >> (height - 1) * LEVEL_BITS) % FANOUT;
 }
 
 uint8_t *page_map_find(const struct page_map *map, uint64_t index) {
   if (index >= pages_below(map->height)) return NULL;
-  void *node = map->root;
-  for (unsigned height = map->height; node && height; height--)
-    node = ((void **)node)[branch(index, height)];
-  return node;
+  uintptr_t link = map->root;
+  for (unsigned height = map->height; link && height; height--) link = *branch(link, index, height);
+  return page_at(link);
 }
 
-void **page_map_slot(struct page_map *map, uint64_t index, allocator *new_node) {
+uintptr_t *page_map_slot(struct page_map *map, uint64_t index, allocator *new_node) {
   for (; index >= pages_below(map->height); map->height++) {
     if (!map->root) continue;
-    void **top = new_node(NODE_BYTES);
+    uintptr_t *top = new_node(NODE_BYTES);
     top[0] = map->root;
-    map->root = top;
+    map->root = page_link(top);
   }
-  void **slot = &map->root;
+  uintptr_t *slot = &map->root;
   for (unsigned height = map->height; height; height--) {
-    if (!*slot) *slot = new_node(NODE_BYTES);
-    slot = (void **)*slot + branch(index, height);
+    if (!page_is_own(*slot)) {
+      void *node = new_node(NODE_BYTES);
+      if (*slot) words_copy(node, page_at(*slot), NODE_BYTES);
+      *slot = page_link(node);
+    }
+    slot = branch(*slot, index, height);
   }
   return slot;
 }
 
 uint64_t page_map_next(const struct page_map *map, uint64_t index) {
   while (index < pages_below(map->height)) {
-    void *node = map->root;
+    uintptr_t link = map->root;
     unsigned height = map->height;
-    for (; node && height; height--) node = ((void **)node)[branch(index, height)];
-    if (node) return index;
+    for (; link && height; height--) link = *branch(link, index, height);
+    if (link) return index;
     index = (index | (pages_below(height) - 1)) + 1;
   }
   return PAGE_MAP_END;

@@ -73,3 +73,17 @@ void io_abandon(size_t done) {
   if (!done) fail(EFAULT);
   bail(WHY_CALL, "a buffer is only partly accessible");
 }
+
+long io_through_kernel(long number, int real_fd, struct io *io) {
+  long done = 0;
+  while (io->left) {
+    size_t span = io_span(io);
+    long moved = kernel(number, real_fd, io->cursor, span, io->position);
+    if (moved < 0) return done ? done : moved;
+    io_advance(io, moved);
+    io->position += moved;
+    done += moved;
+    if ((size_t)moved < span) break;
+  }
+  return done;
+}

@@ -65,6 +65,9 @@ static inline void io_advance(struct io *io, size_t bytes) {
 size_t io_put(struct io *io, const void *from, size_t bytes);
 size_t io_get(struct io *io, void *to, size_t bytes);
 
+// Moves data with SYS_pread64 or SYS_pwrite64.
+long io_through_kernel(long number, int real_fd, struct io *io);
+
 // The result of a transfer that a fault stopped after `done` bytes.
 static inline long io_faulted(size_t done) { return done ? (long)done : -EFAULT; }
 

@@ -1,5 +1,7 @@
 #include "files/device.h"
 
+#include <poll.h>
+
 #include "base/bytes.h"
 #include "tree/disk.h"
 
@@ -39,14 +41,13 @@ static long read_zeros(struct file *file, struct io *io) {
 
 static long read_random(struct file *file, struct io *io) {
   (void)file;
-  require_run();
+  if (!is_past_checkpoint && !host_may_draw()) require_input();
   size_t total = io->left;
   while (io->left) {
     size_t span = io_span(io);
-    long got = kernel(SYS_getrandom, io->cursor, span, 0);
-    if (got == -EINTR) continue;
-    if (got <= 0) return io_faulted(total - io->left);
-    io_advance(io, got);
+    size_t missed = host_random(io->cursor, span);
+    io_advance(io, span - missed);
+    if (missed) return io_faulted(total - io->left);
   }
   return (long)total;
 }
@@ -64,10 +65,18 @@ static long write_random(struct file *file, struct io *io) {
   return (long)total;
 }
 
+// Once the kernel's generator is ready, it asks for no more entropy.
+static unsigned poll_random(struct file *file) {
+  (void)file;
+  return POLLIN | POLLRDNORM;
+}
+
 const struct file_kind null_kind = {.read = read_nothing, .write = discard, .seek = stay_at_start};
 const struct file_kind zero_kind = {.read = read_zeros, .write = discard, .seek = stay_at_start};
-const struct file_kind random_kind = {
+static const struct file_kind urandom_kind = {
     .read = read_random, .write = write_random, .seek = stay_at_start};
+static const struct file_kind random_kind = {
+    .read = read_random, .write = write_random, .seek = stay_at_start, .poll = poll_random};
 static const struct file_kind full_kind = {
     .read = read_zeros, .write = refuse, .seek = stay_at_start};
 
@@ -77,11 +86,13 @@ const struct file_kind *device_kind(const struct stat *st) {
     case NULL_MINOR: return &null_kind;
     case ZERO_MINOR: return &zero_kind;
     case FULL_MINOR: return &full_kind;
-    case RANDOM_MINOR:
-    case URANDOM_MINOR: return &random_kind;
+    case RANDOM_MINOR: return &random_kind;
+    case URANDOM_MINOR: return &urandom_kind;
     default: return NULL;
   }
 }
+
+bool device_is_random(const struct file *file) { return file->kind->read == read_random; }
 
 void device_refuse(const struct inode *inode) {
   // The engine leaves its target without a controlling terminal, and then /dev/tty is no device.

@@ -72,6 +72,7 @@ static void remove_watch(struct watch *watch) {
   struct watch **link = &watch->instance->epoll->watches;
   while (*link != watch) link = &(*link)->next_of_instance;
   *link = watch->next_of_instance;
+  inode_touch(watch->file->inode);
   link = &watch->file->inode->watches;
   while (*link != watch) link = &(*link)->next_of_inode;
   *link = watch->next_of_inode;

@@ -8,14 +8,16 @@
 
 struct descriptor_table descriptors;
 
-// The second half of the table's memory holds the slots as they were at the checkpoint.
-static struct descriptor *saved_slots;
+// These share the table's memory, and have its capacity.
+static struct descriptor *saved_slots;  // As they were at the checkpoint.
+static uint32_t *changed_fds;
+static uint64_t *open_bits;
+
+static size_t changed_count;
 static uint64_t saved_limit;
-static size_t first_changed = SIZE_MAX, end_of_changed;
-static int first_free;  // No free number is lower.
 
 struct file *file_new(const struct file_kind *kind, struct inode *inode, int flags) {
-  struct file *file = run_allocate(sizeof *file);
+  struct file *file = kept_allocate(sizeof *file);
   int mode = flags & O_PATH ? O_ACCMODE : flags & O_ACCMODE;
   *file = (struct file){
       .kind = kind,
@@ -39,33 +41,56 @@ void file_release(struct file *file) {
   run_free(file, sizeof *file);
 }
 
+static size_t table_bytes(size_t capacity) {
+  return round_up(capacity * (2 * sizeof *saved_slots + sizeof *changed_fds) + capacity / 8,
+                  PAGE_BYTES);
+}
+
 static void grow_table(size_t fd) {
   if (fd >= QUOTA_DESCRIPTORS)
     bail(WHY_QUOTA, "the run exceeds the quota of %d descriptors", QUOTA_DESCRIPTORS);
-  size_t capacity = PAGE_BYTES / sizeof(struct descriptor);
+  size_t old = descriptors.capacity, capacity = PAGE_BYTES / sizeof(struct descriptor);
   while (capacity <= fd) capacity *= 2;
-  struct descriptor *slots = memory_map(2 * capacity * sizeof *slots);
-  size_t old_bytes = descriptors.capacity * sizeof *slots;
-  words_copy(slots, descriptors.slots, old_bytes);
-  words_copy(slots + capacity, saved_slots, old_bytes);
-  if (old_bytes) host_unmap(descriptors.slots, 2 * old_bytes);
+  struct descriptor *slots = memory_map(table_bytes(capacity));
+  uint32_t *changed = (uint32_t *)(slots + 2 * capacity);
+  uint64_t *bits = (uint64_t *)(changed + capacity);
+  words_copy(slots, descriptors.slots, old * sizeof *slots);
+  words_copy(slots + capacity, saved_slots, old * sizeof *slots);
+  words_copy(changed, changed_fds, old * sizeof *changed);
+  words_copy(bits, open_bits, old / 8);
+  if (old) host_unmap(descriptors.slots, table_bytes(old));
   descriptors.slots = slots;
   descriptors.capacity = capacity;
   saved_slots = slots + capacity;
+  changed_fds = changed;
+  open_bits = bits;
 }
 
-static struct descriptor *slot_to_change(size_t fd) {
+static inline struct descriptor *slot_to_change(size_t fd) {
   if (fd >= descriptors.capacity) grow_table(fd);
-  first_changed = min_size(first_changed, fd);
-  end_of_changed = max_size(end_of_changed, fd + 1);
-  return &descriptors.slots[fd];
+  struct descriptor *slot = &descriptors.slots[fd];
+  if (!slot->is_changed) changed_fds[changed_count++] = fd;
+  slot->is_changed = true;
+  return slot;
+}
+
+static inline void mark_open(size_t fd, bool is_open) {
+  open_bits[fd / 64] = (open_bits[fd / 64] & ~(1UL << fd % 64)) | (uint64_t)is_open << fd % 64;
 }
 
 int descriptor_lowest_free(int lowest) {
-  while (descriptor_find(first_free)) first_free++;
-  int fd = lowest > first_free ? lowest : first_free;
-  while (descriptor_find(fd)) fd++;
-  return fd;
+  size_t fd = lowest;
+  for (; fd < descriptors.capacity; fd = round_down(fd, 64) + 64) {
+    uint64_t free_bits = ~open_bits[fd / 64] >> fd % 64;
+    if (free_bits) return (int)fd + __builtin_ctzl(free_bits);
+  }
+  return (int)fd;
+}
+
+size_t descriptor_count(void) {
+  size_t count = 0;
+  for (size_t i = 0; i < descriptors.capacity / 64; i++) count += __builtin_popcountl(open_bits[i]);
+  return count;
 }
 
 int descriptor_next_free(int lowest) {
@@ -83,7 +108,9 @@ int descriptor_install(int fd, struct file *file, bool closes_on_exec) {
   struct descriptor *slot = slot_to_change(fd);
   struct file *old = slot->file;
   file_retain(file);
-  *slot = (struct descriptor){file, closes_on_exec};
+  slot->file = file;
+  slot->closes_on_exec = closes_on_exec;
+  mark_open(fd, true);
   if (old) drop(old);
   return fd;
 }
@@ -96,23 +123,33 @@ void descriptor_close(int fd) {
   struct descriptor *slot = slot_to_change(fd);
   struct file *file = slot->file;
   slot->file = NULL;
-  if (fd < first_free) first_free = fd;
+  mark_open(fd, false);
   drop(file);
 }
 
-static void copy_changed(struct descriptor *to, const struct descriptor *from) {
-  for (size_t fd = first_changed; fd < end_of_changed; fd++) to[fd] = from[fd];
-  first_changed = SIZE_MAX;
-  end_of_changed = 0;
+void descriptor_table_pass_fork(void) {
+  for (size_t fd = 0; fd < descriptors.capacity; fd++) {
+    struct file *file = descriptors.slots[fd].file;
+    if (!file) continue;
+    file_retain(file);
+    if (file->inode && file->inode->locks) lock_pass_fork(file->inode);
+  }
 }
 
 void descriptor_table_checkpoint(void) {
-  copy_changed(saved_slots, descriptors.slots);
+  for (; changed_count; changed_count--) {
+    size_t fd = changed_fds[changed_count - 1];
+    descriptors.slots[fd].is_changed = false;
+    saved_slots[fd] = descriptors.slots[fd];
+  }
   saved_limit = descriptors.limit;
 }
 
 void descriptor_table_rewind(void) {
-  copy_changed(descriptors.slots, saved_slots);
+  for (; changed_count; changed_count--) {
+    size_t fd = changed_fds[changed_count - 1];
+    descriptors.slots[fd] = saved_slots[fd];
+    mark_open(fd, saved_slots[fd].file);
+  }
   descriptors.limit = saved_limit;
-  first_free = 0;
 }

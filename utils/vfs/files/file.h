@@ -26,9 +26,12 @@ struct file {
   const struct file_kind *kind;
   struct inode *inode;  // NULL for an inherited file that leads out of the process.
   off_t offset;
-  struct catalog *catalog;  // Of a folder that is being read.
-  int flags;                // As F_GETFL shows them.
-  int real_fd;              // For the kinds that the kernel serves, otherwise -1.
+  union {
+    struct catalog *catalog;  // Of a folder that is being read.
+    struct text *text;        // Of a file that the VFS makes up.
+  };
+  int flags;    // As F_GETFL shows them.
+  int real_fd;  // For the kinds that the kernel serves, otherwise -1.
   unsigned references;
   bool can_read, can_write;
   bool is_saved;
@@ -60,6 +63,7 @@ static inline struct inode *file_inode(const struct file *file) {
 struct descriptor {
   struct file *file;
   bool closes_on_exec;
+  bool is_changed;  // Since the checkpoint.
 };
 
 struct descriptor_table {
@@ -82,7 +86,6 @@ static inline struct file *file_or_path_at(long fd) {
   bool is_held = thread_wait->held && thread_wait->held_fd == (int)fd;
   struct file *file = is_held ? thread_wait->held : descriptor_find(fd);
   if (!file) fail(EBADF);
-  if (file->inode == &input_inode) require_run();
   return file;
 }
 
@@ -105,5 +108,9 @@ int descriptor_install(int fd, struct file *file, bool closes_on_exec);
 void descriptor_set_close_on_exec(int fd, bool closes_on_exec);
 void descriptor_close(int fd);
 
+size_t descriptor_count(void);
+
+// The stock server keeps every open file, so that none of them is ever closed for the last time.
+void descriptor_table_pass_fork(void);
 void descriptor_table_checkpoint(void);
 void descriptor_table_rewind(void);

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "tree/disk.h"
 #include "tree/entry.h"
+#include "tree/listing.h"
 #include "tree/mount.h"
 #include "tree/proc.h"
 
@@ -20,6 +21,7 @@ struct item {
 // The names that a folder held when reading began. The file's offset is an index into them.
 struct catalog {
   size_t count, capacity;
+  bool is_early;
   struct item items[];
 };
 
@@ -56,9 +58,10 @@ static void add_records(struct catalog *catalog, const struct inode *folder,
 }
 
 static struct catalog *new_catalog(size_t capacity) {
-  struct catalog *catalog = run_allocate(catalog_bytes(capacity));
+  struct catalog *catalog = kept_allocate(catalog_bytes(capacity));
   catalog->count = 0;
   catalog->capacity = capacity;
+  catalog->is_early = !is_past_checkpoint;
   return catalog;
 }
 
@@ -72,21 +75,28 @@ static struct catalog *list_descriptors(const struct inode *folder) {
   add_dots(catalog, folder);
   for (int fd = 0; (size_t)fd < descriptors.capacity; fd++) {
     if (!descriptor_find(fd)) continue;
-    char *name = run_allocate(sizeof "65535");
+    char *name = kept_allocate(sizeof "65535");
     text_format(name, sizeof "65535", "%d", fd);
     catalog->items[catalog->count++] = (struct item){name, folder->st.st_ino + 1 + fd, DT_LNK};
   }
   return catalog;
 }
 
+static const struct listing *real_names(const struct inode *folder) {
+  struct disk_node *node = folder->disk;
+  disk_note_read(node);
+  if (tree.has_mutator && folder->name && folder->name->is_cached) entry_announce(folder->name);
+  if (!listing_of(node)) bail(WHY_FILE, "cannot list %s", node->path);
+  if (!is_past_checkpoint) node->early_listing = node->listing;
+  return node->listing;
+}
+
 static struct catalog *list_folder(struct inode *folder) {
-  require_run();
-  if (proc_is_descriptor_folder(folder)) return list_descriptors(folder);
+  if (proc_is_own(folder, "fd")) return list_descriptors(folder);
   if (folder->mount->info.f_type == PROC_SUPER_MAGIC)
     bail(WHY_SELF_VIEW, "the run lists %s", folder->disk->path);
-  const struct listing *listing = folder->disk ? disk_listing(folder->disk) : NULL;
-  if (folder->disk && !listing) bail(WHY_FILE, "cannot list %s", folder->disk->path);
-  size_t capacity = 2 + (listing ? listing->bytes / offsetof(struct dirent64, d_name) : 0);
+  const struct listing *listing = folder->disk ? real_names(folder) : NULL;
+  size_t capacity = 3 + (listing ? listing->bytes / offsetof(struct dirent64, d_name) : 0);
   for (struct entry *entry = NULL; (entry = entry_next_change(folder, entry));) capacity++;
   struct catalog *catalog = new_catalog(capacity);
   if (listing)
@@ -99,7 +109,8 @@ static struct catalog *list_folder(struct inode *folder) {
 }
 
 static void free_catalog(struct catalog *catalog) {
-  if (catalog) run_free(catalog, catalog_bytes(catalog->capacity));
+  if (catalog && !(catalog->is_early && is_past_checkpoint))
+    run_free(catalog, catalog_bytes(catalog->capacity));
 }
 
 bool folder_is_empty(struct inode *folder) {

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "base/bytes.h"
-#include "files/mapping.h"
+#include "files/backing.h"
 #include "tree/access.h"
 #include "tree/disk.h"
 #include "tree/mount.h"
@@ -43,7 +43,9 @@ static const uint8_t *stretch_at(const struct inode *inode, off_t position, size
 
 static long regular_read(struct file *file, struct io *io) {
   const struct inode *inode = file->inode;
-  if (inode->content.backing) return mapping_transfer(inode, SYS_pread64, io);
+  inode_observe(inode);
+  if (inode->disk && inode->content.base_bytes == inode->disk->bytes) disk_note_read(inode->disk);
+  if (inode->content.backing) return backing_transfer(inode->content.backing, SYS_pread64, io);
   size_t done = 0;
   while (io->left && io->position < inode->st.st_size) {
     size_t step;
@@ -62,7 +64,7 @@ static void begin_change(struct inode *inode) {
     bail(WHY_MAPPING, "the run changes a file after mapping it");
   if (inode->content.is_spliced) bail(WHY_CALL, "the run changes a file after splicing from it");
   inode_mark_modified(inode);
-  if (!identity.is_root) access_drop_privileges(inode);
+  if (!access_has(CAP_FSETID)) access_drop_privileges(inode);
 }
 
 static void count_blocks(struct inode *inode) {
@@ -75,17 +77,18 @@ static void count_blocks(struct inode *inode) {
 // The run's own copy of a page. A new one is left unfilled if the caller overwrites all of it.
 static uint8_t *own_page(struct inode *inode, uint64_t index, bool will_overwrite) {
   struct content *content = &inode->content;
-  void **slot = page_map_slot(&content->pages, index, run_new);
-  if (*slot) return *slot;
-  uint8_t *page = run_allocate(PAGE_BYTES);
+  uintptr_t *slot = page_map_slot(&content->pages, index, kept_new);
+  if (page_is_own(*slot)) return page_at(*slot);
+  uint8_t *page = kept_allocate(PAGE_BYTES);
   if (!will_overwrite) {
     size_t filled;
     const uint8_t *original = regular_page(inode, index, &filled);
     if (filled) bytes_copy(page, original, filled);
     bytes_fill(page + filled, 0, PAGE_BYTES - filled);
   }
-  if (index >= pages_for(content->base_bytes)) content->pages_past_base++;
-  return *slot = page;
+  if (!*slot && index >= pages_for(content->base_bytes)) content->pages_past_base++;
+  *slot = page_link(page);
+  return page;
 }
 
 static long write_pages(struct inode *inode, struct io *io) {
@@ -122,6 +125,7 @@ static void check_first_byte(struct inode *inode, struct io *io, off_t start) {
 static long regular_write(struct file *file, struct io *io) {
   struct inode *inode = file->inode;
   if (!io->left) return 0;
+  inode_claim(inode);
   off_t start = file->flags & O_APPEND ? inode->st.st_size : io->position, end;
   if (inode->content.seals & WRITE_SEALS) return -EPERM;
   if (__builtin_add_overflow(start, io->left, &end)) bail(WHY_CALL, "a file offset overflows");
@@ -131,40 +135,47 @@ static long regular_write(struct file *file, struct io *io) {
   begin_change(inode);
   check_first_byte(inode, io, start);
   io->position = start;
-  long result =
-      inode->content.backing ? mapping_transfer(inode, SYS_pwrite64, io) : write_pages(inode, io);
+  long result = inode->content.backing ? backing_transfer(inode->content.backing, SYS_pwrite64, io)
+                                       : write_pages(inode, io);
   if (result > 0 && io->position > inode->st.st_size) inode->st.st_size = io->position;
   count_blocks(inode);
   return result;
 }
 
 static void drop_pages(struct content *content, uint64_t first, uint64_t end) {
+  // Pages of start-up need no freeing, however many they are.
+  if (!first && !page_is_own(content->pages.root) &&
+      page_map_next(&content->pages, end) == PAGE_MAP_END) {
+    content->pages = (struct page_map){0};
+    content->pages_past_base = 0;
+  }
   for (uint64_t i = first; (i = page_map_next(&content->pages, i)) < end; i++) {
-    void **slot = page_map_slot(&content->pages, i, run_new);
-    run_free(*slot, PAGE_BYTES);
-    *slot = NULL;
+    uintptr_t *slot = page_map_slot(&content->pages, i, kept_new);
+    if (page_is_own(*slot)) run_free(page_at(*slot), PAGE_BYTES);
+    *slot = 0;
     if (i >= pages_for(content->base_bytes)) content->pages_past_base--;
   }
 }
 
-// Clears the run's own bytes in [start, end), which lies within one page.
-static void clear_within_page(struct content *content, uint64_t start, uint64_t end) {
-  uint8_t *page = start < end ? page_map_find(&content->pages, start / PAGE_BYTES) : NULL;
-  if (page) bytes_fill(page + start % PAGE_BYTES, 0, end - start);
+// Clears the overlay's bytes in [start, end), which lies within one page.
+static void clear_within_page(struct inode *inode, uint64_t start, uint64_t end) {
+  if (start < end && page_map_find(&inode->content.pages, start / PAGE_BYTES))
+    bytes_fill(own_page(inode, start / PAGE_BYTES, false) + start % PAGE_BYTES, 0, end - start);
 }
 
-static void punch(struct content *content, uint64_t start, uint64_t end) {
+static void punch(struct inode *inode, uint64_t start, uint64_t end) {
   uint64_t head_end = min_size(end, round_up(start, PAGE_BYTES));
-  clear_within_page(content, start, head_end);
-  clear_within_page(content, max_size(head_end, round_down(end, PAGE_BYTES)), end);
-  drop_pages(content, head_end / PAGE_BYTES + (head_end % PAGE_BYTES != 0), end / PAGE_BYTES);
+  clear_within_page(inode, start, head_end);
+  clear_within_page(inode, max_size(head_end, round_down(end, PAGE_BYTES)), end);
+  drop_pages(&inode->content, head_end / PAGE_BYTES + (head_end % PAGE_BYTES != 0),
+             end / PAGE_BYTES);
 }
 
 static void resize(struct inode *inode, off_t bytes) {
   struct content *content = &inode->content;
-  if (content->backing) mapping_resize(inode, bytes);
+  if (content->backing) backing_resize(content->backing, bytes);
   if (bytes <= inode->st.st_size) {
-    punch(content, bytes, 1UL << 63);
+    punch(inode, bytes, 1UL << 63);
     content->base_bytes = (off_t)min_size(content->base_bytes, bytes);
     content->reserved_bytes = (off_t)min_size(content->reserved_bytes, bytes);
   }
@@ -172,6 +183,7 @@ static void resize(struct inode *inode, off_t bytes) {
 }
 
 void regular_truncate(struct inode *inode, off_t bytes) {
+  inode_claim(inode);
   if (bytes > inode->st.st_size && !mount_allows_size(inode, bytes)) fail(EFBIG);
   if (bytes > inode->st.st_size) check_growth(inode, bytes);
   if (bytes < inode->st.st_size && inode->content.seals & F_SEAL_SHRINK) fail(EPERM);
@@ -182,6 +194,7 @@ void regular_truncate(struct inode *inode, off_t bytes) {
 
 long regular_allocate(struct inode *inode, int mode, off_t offset, off_t bytes) {
   struct content *content = &inode->content;
+  inode_claim(inode);
   off_t end;
   if (__builtin_add_overflow(offset, bytes, &end) || !mount_allows_size(inode, end)) return -EFBIG;
   if (mode & FALLOC_FL_PUNCH_HOLE) {
@@ -189,7 +202,7 @@ long regular_allocate(struct inode *inode, int mode, off_t offset, off_t bytes) 
     if (content->backing || offset < content->base_bytes)
       bail(WHY_CALL, "the run punches a hole in a mapped or existing file");
     begin_change(inode);
-    punch(content, offset, end);
+    punch(inode, offset, end);
   } else {
     const struct statfs *info = &inode->mount->info;
     if (info->f_blocks && (uint64_t)bytes / info->f_bsize > info->f_bavail / 2)
@@ -223,6 +236,7 @@ static long seek_data_or_hole(const struct inode *inode, off_t offset, int whenc
 
 static long regular_seek(struct file *file, off_t offset, int whence) {
   struct inode *inode = file->inode;
+  if (whence > SEEK_CUR) inode_observe(inode);
   if (whence == SEEK_DATA || whence == SEEK_HOLE) {
     offset = seek_data_or_hole(inode, offset, whence);
     if (offset < 0) return offset;
@@ -235,6 +249,7 @@ static long regular_seek(struct file *file, off_t offset, int whence) {
 }
 
 static long regular_unread_bytes(struct file *file) {
+  inode_observe(file->inode);
   return (uint32_t)(file->inode->st.st_size - file->offset);
 }
 

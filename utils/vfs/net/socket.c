@@ -42,7 +42,6 @@ static const struct protocol *protocol_for(int family, int type) {
 }
 
 struct socket *socket_new(int family, int type) {
-  require_run();
   struct socket *socket = run_new(sizeof *socket);
   socket->options = *probe_default_options(family, type);
   socket->protocol = protocol_for(family, type);

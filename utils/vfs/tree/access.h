@@ -1,23 +1,44 @@
 // Who the process is, and what that lets it do to an inode.
 #pragma once
 
+#include <linux/capability.h>
 #include <stdbool.h>
 #include <sys/types.h>
 
 #include "tree/inode.h"
+#include "vfs.h"
 
+// A rewind puts all of this back.
 struct identity {
-  uid_t user;
-  gid_t group;
+  uid_t user, real_user;
+  gid_t group, real_group;
   pid_t process;
-  bool is_root;
-  uint64_t file_size_limit, real_file_size_limit;
-  uint64_t umask;  // Journalled.
+  uint32_t umask;
+  uint64_t capabilities;  // The effective ones.
+  uint64_t file_size_limit;
+  const struct groups *groups;
+  bool is_as_started;  // So the kernel's verdicts for the real process apply.
+};
+
+// What the real process is, and stays.
+struct real_identity {
+  pid_t process;
+  uint64_t file_size_limit;
 };
 
 extern struct identity identity;
+extern struct real_identity real_identity;
 
 void access_start(void);
+void access_checkpoint(void);
+void access_rewind(void);
+
+void access_set_credentials(const struct vfs_credentials *credentials);
+
+// Runs `handler` with the rights that `access` asks about: those of the real user and group.
+long access_as_real_user(call_handler *handler, const struct call *call);
+
+static inline bool access_has(int capability) { return identity.capabilities >> capability & 1; }
 
 // 0, or the errno that refuses `wanted`: any of R_OK, W_OK and X_OK.
 int access_error(struct inode *inode, int wanted);
@@ -28,11 +49,14 @@ static inline void access_require(struct inode *inode, int wanted) {
 }
 
 static inline bool access_owns(const struct inode *inode) {
-  return identity.is_root || inode->st.st_uid == identity.user;
+  return access_has(CAP_FOWNER) || inode->st.st_uid == identity.user;
 }
 
-// Whether the process is root or in `group`.
-bool access_keeps_setgid(gid_t group);
+bool access_is_in_group(gid_t group);
+
+static inline bool access_keeps_setgid(gid_t group) {
+  return access_has(CAP_FSETID) || access_is_in_group(group);
+}
 
 // Comes before any change: bails unless the overlay can stand in for the inode's file system.
 void access_require_overlay(struct inode *inode);

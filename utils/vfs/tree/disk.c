@@ -6,13 +6,13 @@
 #include "core/clock.h"
 #include "core/quota.h"
 #include "core/words.h"
-#include "host.h"
+#include "tree/listing.h"
 #include "tree/mount.h"
+#include "tree/profile.h"
 
 enum {
   SETTLING_NANOSECONDS = 30 * 1000 * 1000,  // Three ticks of the slowest kernel clock.
-  SMALL_FOLDER_BYTES = 64 << 10,
-  FIRST_LISTING_BYTES = 8 << 10,
+  ALIAS_BUCKETS = 1024,
 };
 
 struct exclusion {
@@ -21,7 +21,10 @@ struct exclusion {
   ino_t number;
 };
 
+bool disk_has_lost_bytes;
+
 static struct exclusion *exclusions;
+static struct disk_node *aliases[ALIAS_BUCKETS];  // Files with several names, newest first.
 static struct disk_node *newest;
 static struct disk_node *open_nodes[CACHE_DESCRIPTORS];
 static size_t next_to_close;
@@ -63,17 +66,42 @@ static struct timespec time_of(struct statx_timestamp stamp) {
   return (struct timespec){stamp.tv_sec, stamp.tv_nsec};
 }
 
-void disk_refresh(struct inode *inode, const struct statx *status) {
-  inode->st.st_nlink = status->stx_nlink;
-  inode->st.st_size = inode->disk->bytes = (off_t)status->stx_size;
-  inode->st.st_blocks = (blkcnt_t)status->stx_blocks;
-  inode->st.st_atim = time_of(status->stx_atime);
-  inode->st.st_mtim = time_of(status->stx_mtime);
-  inode->st.st_ctim = time_of(status->stx_ctime);
+static bool is_same_time(struct timespec time, struct statx_timestamp stamp) {
+  return time.tv_sec == stamp.tv_sec && time.tv_nsec == stamp.tv_nsec;
+}
+
+bool disk_is_same_file(const struct disk_node *node, const struct statx *status) {
+  return !node->is_retired && node->inode->st.st_ino == status->stx_ino &&
+         node->inode->mount->id == status->stx_mnt_id && node->stamp.mode == status->stx_mode &&
+         node->stamp.user == status->stx_uid && node->stamp.group == status->stx_gid;
+}
+
+bool disk_is_same_version(const struct disk_node *node, const struct statx *status) {
+  return is_same_time(node->stamp.changed, status->stx_ctime) &&
+         is_same_time(node->stamp.modified, status->stx_mtime) &&
+         node->bytes == (off_t)status->stx_size;
+}
+
+int64_t disk_age(const struct disk_node *node) {
+  return timespec_to_ns(clock_real()) - timespec_to_ns(node->stamp.changed);
+}
+
+void disk_refresh(struct disk_node *node, const struct statx *status) {
+  node->stamp = (struct disk_stamp){time_of(status->stx_mtime), time_of(status->stx_ctime),
+                                    status->stx_uid, status->stx_gid, status->stx_mode};
+  node->bytes = (off_t)status->stx_size;
   // Whole seconds suggest a file system that keeps nothing finer.
   int64_t margin = status->stx_ctime.tv_nsec ? SETTLING_NANOSECONDS : 2 * NS_PER_SECOND;
-  int64_t age = clock_nanoseconds(clock_real()) - clock_nanoseconds(inode->st.st_ctim);
-  inode->disk->is_settled = age > margin;
+  node->is_settled = disk_age(node) > margin;
+  if (node->is_changed_early) return;
+  struct inode *inode = node->inode;
+  inode->st.st_nlink = status->stx_nlink;
+  inode->st.st_size = node->bytes;
+  inode->st.st_blocks = (blkcnt_t)status->stx_blocks;
+  inode->st.st_atim = time_of(status->stx_atime);
+  inode->st.st_mtim = node->stamp.modified;
+  inode->st.st_ctim = node->stamp.changed;
+  if (inode_is_regular(inode)) inode->content.base_bytes = node->bytes;
 }
 
 static char *cache_text(void *block, const char *text, size_t length) {
@@ -107,12 +135,13 @@ static struct inode *make_inode(const char *path, const struct statx *status) {
   inode->st.st_uid = status->stx_uid;
   inode->st.st_gid = status->stx_gid;
   inode->st.st_blksize = status->stx_blksize;
-  disk_refresh(inode, status);
+  disk_refresh(node, status);
   inode->has_aliases = !inode_is_folder(inode) && status->stx_nlink > 1;
   if (S_ISLNK(status->stx_mode)) inode->link.text = load_link_text(path);
-  if (inode_is_regular(inode)) {
-    inode->content.base_bytes = node->bytes;
-    inode->content.seals = F_SEAL_SEAL;
+  if (inode_is_regular(inode)) inode->content.seals = F_SEAL_SEAL;
+  if (inode->has_aliases) {
+    node->next_alias = aliases[status->stx_ino % ALIAS_BUCKETS];
+    aliases[status->stx_ino % ALIAS_BUCKETS] = node;
   }
   node->earlier = newest;
   newest = node;
@@ -121,7 +150,8 @@ static struct inode *make_inode(const char *path, const struct statx *status) {
 
 static struct inode *find_alias(const struct statx *status, dev_t device) {
   if (S_ISDIR(status->stx_mode) || status->stx_nlink < 2) return NULL;
-  for (struct disk_node *node = newest; node; node = node->earlier) {
+  for (struct disk_node *node = aliases[status->stx_ino % ALIAS_BUCKETS]; node;
+       node = node->next_alias) {
     const struct stat *st = &node->inode->st;
     if (!node->is_retired && st->st_ino == status->stx_ino && st->st_dev == device)
       return node->inode;
@@ -144,18 +174,34 @@ struct inode *disk_load(const char *path) {
 
 int disk_ask_access(struct disk_node *node, int wanted) {
   long error = -kernel(SYS_access, node->path, wanted);
+  disk_has_lost_bytes |= error == ENOENT && node->is_retired;
   if (error && error != EACCES && error != EROFS && error != EPERM)
     bail(WHY_FILE, "cannot check access to %s (errno %ld)", node->path, error);
   node->verdicts[wanted] = 1 + error;
   return (int)error;
 }
 
+static bool has_acl(const struct disk_node *node, uint8_t *presence, const char *attribute) {
+  if (*presence == ACL_UNKNOWN)
+    *presence =
+        kernel(SYS_lgetxattr, node->path, attribute, NULL, 0) > 0 ? ACL_PRESENT : ACL_ABSENT;
+  return *presence == ACL_PRESENT;
+}
+
 bool disk_has_default_acl(struct disk_node *folder) {
-  if (folder->default_acl == ACL_UNKNOWN) {
-    long bytes = kernel(SYS_getxattr, folder->path, "system.posix_acl_default", NULL, 0);
-    folder->default_acl = bytes > 0 ? ACL_PRESENT : ACL_ABSENT;
-  }
-  return folder->default_acl == ACL_PRESENT;
+  return has_acl(folder, &folder->default_acl, "system.posix_acl_default");
+}
+
+bool disk_has_access_acl(struct disk_node *node) {
+  return has_acl(node, &node->access_acl, "system.posix_acl_access");
+}
+
+// Only an attempt tells. It changes neither the file nor its times.
+bool disk_is_running(const struct disk_node *node) {
+  if (!(node->stamp.mode & (S_IXUSR | S_IXGRP | S_IXOTH)) || node->is_retired) return false;
+  long fd = kernel(SYS_open, node->path, O_WRONLY | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW);
+  if (fd >= 0) kernel(SYS_close, fd);
+  return fd == -ETXTBSY;
 }
 
 static void close_descriptor(struct disk_node *node) {
@@ -166,8 +212,17 @@ static void close_descriptor(struct disk_node *node) {
     if (open_nodes[i] == node) open_nodes[i] = NULL;
 }
 
+void disk_note_early_read(struct disk_node *node) {
+  if (profile_says_restless(node->path)) require_input();
+  node->is_read_at_start = true;
+}
+
 int disk_descriptor(struct disk_node *node) {
   if (node->fd >= 0) return node->fd;
+  if (node->is_retired) {
+    disk_has_lost_bytes = true;
+    bail(WHY_FILE, "%s has changed since start-up opened it", node->path);
+  }
   size_t slot = next_to_close++ % CACHE_DESCRIPTORS;
   close_descriptor(open_nodes[slot]);
   long fd = kernel(SYS_open, node->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW);
@@ -176,99 +231,73 @@ int disk_descriptor(struct disk_node *node) {
   return node->fd = disk_make_private(fd);
 }
 
+static size_t page_bytes(const struct disk_node *node, uint64_t index) {
+  return min_size(PAGE_BYTES, node->bytes - index * PAGE_BYTES);
+}
+
 static bool read_page(struct disk_node *node, uint64_t index, uint8_t *page) {
-  size_t bytes = min_size(PAGE_BYTES, node->bytes - index * PAGE_BYTES);
-  bytes_fill(page + bytes, 0, PAGE_BYTES - bytes);
+  size_t bytes = page_bytes(node, index);
   return kernel(SYS_pread64, disk_descriptor(node), page, bytes, index * PAGE_BYTES) == (long)bytes;
 }
 
 const uint8_t *disk_page(struct disk_node *node, uint64_t index) {
   static uint8_t passing_page[PAGE_BYTES];
+  disk_note_read(node);
   uint8_t *page = page_map_find(&node->pages, index);
   if (page) return page;
-  if (!read_page(node, index, passing_page))
-    bail(WHY_FILE, "%s changed while it was read", node->path);
-  if (cached_page_bytes >= CACHE_PAGE_BYTES) return passing_page;
-  page = cache_allocate(PAGE_BYTES);
-  bytes_copy(page, passing_page, PAGE_BYTES);
-  cached_page_bytes += PAGE_BYTES;
-  *page_map_slot(&node->pages, index, cache_new) = page;
+  bool is_kept = !node->is_volatile && cached_page_bytes < CACHE_PAGE_BYTES;
+  page = is_kept ? cache_allocate(page_bytes(node, index)) : passing_page;
+  if (is_kept) cached_page_bytes += page_bytes(node, index);
+  if (!read_page(node, index, page)) bail(WHY_FILE, "%s changed while it was read", node->path);
+  if (is_kept) *page_map_slot(&node->pages, index, cache_new) = page_link(page);
   return page;
 }
 
-bool disk_pages_differ(struct disk_node *node) {
-  uint8_t page[PAGE_BYTES] = {0};
-  for (uint64_t i = 0; (i = page_map_next(&node->pages, i)) != PAGE_MAP_END; i++)
-    if (!read_page(node, i, page) || !words_equal(page, page_map_find(&node->pages, i), PAGE_BYTES))
+bool disk_pages_differ(struct disk_node *node, size_t most) {
+  uint8_t page[PAGE_BYTES];
+  uint64_t first = PAGE_MAP_END;
+  for (; most; most--) {
+    uint64_t index = page_map_next(&node->pages, node->next_to_compare);
+    if (index == PAGE_MAP_END) index = page_map_next(&node->pages, 0);
+    if (index == first) break;
+    if (first == PAGE_MAP_END) first = index;
+    node->next_to_compare = index + 1;
+    if (!read_page(node, index, page) ||
+        !words_equal(page, page_map_find(&node->pages, index), page_bytes(node, index)))
       return true;
+  }
   return false;
-}
-
-const struct dirent64 *listing_next(const struct listing *listing, const struct dirent64 *record) {
-  const char *next = record ? (const char *)record + record->d_reclen : listing->records;
-  return next < listing->records + listing->bytes ? (const struct dirent64 *)next : NULL;
-}
-
-static size_t filter_bit(const char *name, size_t length) {
-  return words_hash(0, name, length) % (8 * sizeof((struct listing *)NULL)->filter);
-}
-
-// Returns false if the records do not fit, or cannot be read.
-static bool read_records(struct listing *listing, long fd) {
-  kernel(SYS_lseek, fd, 0, SEEK_SET);
-  for (;;) {
-    size_t room = listing->mapped_bytes - sizeof *listing - listing->bytes;
-    if (room < sizeof(struct dirent64)) return false;
-    long got = kernel(SYS_getdents64, fd, listing->records + listing->bytes, room);
-    if (got <= 0) return got == 0;
-    listing->bytes += got;
-  }
-}
-
-static struct listing *read_listing(long fd) {
-  for (size_t bytes = FIRST_LISTING_BYTES; bytes <= QUOTA_LISTING_BYTES; bytes *= 2) {
-    struct listing *listing = host_map(bytes);
-    if (!listing) break;
-    listing->mapped_bytes = bytes;
-    if (read_records(listing, fd)) return listing;
-    host_unmap(listing, bytes);
-  }
-  return NULL;
-}
-
-const struct listing *disk_listing(struct disk_node *folder) {
-  if (folder->listing) return folder->listing;
-  long fd = kernel(SYS_open, folder->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-  if (fd < 0) return NULL;
-  struct listing *listing = read_listing(fd);
-  kernel(SYS_close, fd);
-  if (!listing) return NULL;
-  for (const struct dirent64 *record = NULL; (record = listing_next(listing, record));) {
-    size_t bit = filter_bit(record->d_name, string_length(record->d_name));
-    listing->filter[bit / 64] |= 1UL << bit % 64;
-  }
-  return folder->listing = listing;
-}
-
-bool disk_lacks(struct disk_node *folder, const char *name, size_t length) {
-  if (folder->bytes > SMALL_FOLDER_BYTES || folder->inode->mount->is_live) return false;
-  const struct listing *listing = disk_listing(folder);
-  size_t bit = filter_bit(name, length);
-  return listing && !(listing->filter[bit / 64] >> bit % 64 & 1);
 }
 
 void disk_forget(struct disk_node *node) {
   close_descriptor(node);
-  if (node->listing) host_unmap(node->listing, node->listing->mapped_bytes);
-  node->listing = NULL;
-  node->pages = (struct page_map){0};
+  listing_forget(node);
+  node->pages = node->early_pages = (struct page_map){0};
+}
+
+void disk_retire(struct disk_node *node) {
+  close_descriptor(node);
+  listing_forget(node);
+  node->is_retired = true;
+}
+
+void disk_checkpoint(void) {
+  for (struct disk_node *node = newest; node; node = node->earlier) {
+    node->early_pages = node->pages;
+    node->misses = node->creations = 0;
+  }
+  cached_page_bytes = 0;
 }
 
 void disk_flush(void) {
   for (struct disk_node *node = newest; node; node = node->earlier) {
-    disk_forget(node);
+    close_descriptor(node);
+    listing_forget(node);
+    node->pages = node->early_pages;
     node->misses = node->creations = 0;
   }
   while (newest && !newest->is_early) newest = newest->earlier;
+  for (size_t i = 0; i < ALIAS_BUCKETS; i++)
+    while (aliases[i] && !aliases[i]->is_early) aliases[i] = aliases[i]->next_alias;
   cached_page_bytes = 0;
 }

@@ -19,6 +19,7 @@ struct inode input_inode;
 const uint8_t *input_data;
 
 static uint64_t created_count;  // Journalled.
+static uint64_t early_count;
 
 static void set_times(struct inode *inode, struct timespec now) {
   inode->birth = inode->st.st_atim = inode->st.st_mtim = inode->st.st_ctim = now;
@@ -37,12 +38,13 @@ static void initialize(struct inode *inode, struct mount *mount, mode_t mode, in
 }
 
 struct inode *inode_new(struct mount *mount, mode_t mode) {
-  require_run();
-  if (created_count == QUOTA_FILES)
+  if (created_count - early_count == QUOTA_FILES)
     bail(WHY_QUOTA, "the run exceeds the quota of %d new files", QUOTA_FILES);
   JOURNAL_SET(created_count, created_count + 1);
-  struct inode *inode = run_new(sizeof *inode);
-  inode->is_saved = true;
+  // The code of pipes, sockets and event files keeps no journal.
+  bool is_journalled = S_ISREG(mode) || S_ISDIR(mode) || S_ISLNK(mode);
+  struct inode *inode = (is_journalled ? kept_new : run_new)(sizeof *inode);
+  inode->is_saved = is_past_checkpoint || !is_journalled;
   initialize(inode, mount, mode, INPUT_NUMBER + created_count);
   return inode;
 }
@@ -74,6 +76,8 @@ struct inode *inode_new_in(struct inode *folder, mode_t mode) {
   return inode;
 }
 
+void inode_checkpoint(void) { early_count = created_count; }
+
 void inode_make_input(struct inode *folder) {
   initialize(&input_inode, folder->mount, S_IFREG | (0600 & ~identity.umask), INPUT_NUMBER);
   if (folder->st.st_mode & S_ISGID) input_inode.st.st_gid = folder->st.st_gid;
@@ -88,8 +92,8 @@ void inode_begin_run(const uint8_t *input, size_t input_bytes) {
 }
 
 void inode_mark_changed(struct inode *inode) {
-  require_run();
   inode_touch(inode);
+  if (!is_past_checkpoint && inode->disk) inode->disk->is_changed_early = true;
   inode->st.st_ctim = clock_for_files();
 }
 

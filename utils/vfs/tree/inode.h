@@ -34,6 +34,7 @@ struct inode {
   const char *label;       // What /proc/self/fd shows if it never had a name.
   struct watch *watches;   // Of epoll instances.
   struct lock *locks;
+  const struct lock *server_locks;  // As they were at the stock fork.
   bool is_saved;
   bool has_new_permissions;  // So the disk's verdicts on access no longer apply.
   bool has_aliases;          // It has had several names at once.
@@ -66,12 +67,23 @@ static inline bool inode_is_regular(const struct inode *inode) {
   return S_ISREG(inode->st.st_mode);
 }
 
+// Comes before a use of the inode's bytes or size. In set-up the input is there, and empty.
+static inline void inode_observe(const struct inode *inode) {
+  if (inode == &input_inode && vfs_phase != VFS_SET_UP) require_input();
+}
+
+// Comes before a change to the inode's bytes, size or times, or a mapping of it.
+static inline void inode_claim(const struct inode *inode) {
+  if (inode == &input_inode) require_input();
+}
+
 // An inode that no folder holds, such as a pipe's.
 struct inode *inode_new(struct mount *mount, mode_t mode);
 
 // An inode, still without a name, as `folder` would make it. Applies the umask.
 struct inode *inode_new_in(struct inode *folder, mode_t mode);
 
+void inode_checkpoint(void);
 void inode_make_input(struct inode *folder);
 void inode_begin_run(const uint8_t *input, size_t input_bytes);
 

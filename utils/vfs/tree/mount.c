@@ -9,6 +9,7 @@
 #include "base/bytes.h"
 #include "tree/disk.h"
 #include "tree/entry.h"
+#include "tree/listing.h"
 
 enum { MOST_MOUNTS = 64 };
 
@@ -97,7 +98,7 @@ static long open_relative(struct inode *inode) {
   if (inode->disk) return kernel(SYS_open, inode->disk->path, O_RDONLY | O_CLOEXEC);
   struct disk_node *folder = real_folder(inode);
   long fd = open_tmpfile(folder);
-  const struct listing *listing = fd < 0 ? disk_listing(folder) : NULL;
+  const struct listing *listing = fd < 0 ? listing_of(folder) : NULL;
   if (!listing) return fd;
   char path[PATH_MAX];
   for (const struct dirent64 *record = NULL; fd < 0 && (record = listing_next(listing, record));) {

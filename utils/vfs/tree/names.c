@@ -8,7 +8,6 @@
 #include "tree/disk.h"
 
 struct entry *names_locate_free(int folder_fd, const char *text, size_t length, bool is_folder) {
-  require_run();
   struct location at = path_locate_text(folder_fd, text, length, PATH_AS_NAME | PATH_CREATE);
   entry_note_use(at.entry, CONTROL_FILE_WRITTEN);
   if (at.inode) fail(EEXIST);
@@ -79,18 +78,13 @@ void names_remove(struct entry *entry, bool as_folder) {
   drop_link(inode);
 }
 
-static bool is_within(const struct inode *folder, const struct inode *ancestor) {
-  while (folder != ancestor && folder->name) folder = folder->name->folder;
-  return folder == ancestor;
-}
-
 static void check_rename_shape(const struct location *from, const struct location *to,
                                bool is_exchange) {
   const struct inode *arriving = is_exchange ? to->inode : from->inode;
   bool has_wrong_slash = (from->has_slash && !inode_is_folder(from->inode)) ||
                          (to->has_slash && !inode_is_folder(arriving));
-  int loop_error = is_within(to->entry->folder, from->inode) ? EINVAL : 0;
-  if (to->inode && is_within(from->entry->folder, to->inode))
+  int loop_error = path_is_within(to->entry->folder, from->inode) ? EINVAL : 0;
+  if (to->inode && path_is_within(from->entry->folder, to->inode))
     loop_error = is_exchange ? EINVAL : ENOTEMPTY;
   if (has_wrong_slash && loop_error)
     bail(WHY_CALL, "kernels differ on which of two errors rename reports");

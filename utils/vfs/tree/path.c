@@ -20,7 +20,7 @@ struct walk {
   bool is_volatile;  // It passed something that may be different in the next run.
 };
 
-// A whole lookup in the tree as the disk has it. Runs repeat the same few.
+// A whole lookup in the tree as it was when the run began. Runs repeat the same few.
 struct memo {
   const struct inode *start;
   struct location at;
@@ -42,14 +42,14 @@ static void step(struct walk *walk, struct inode *folder, const char *name, size
     return;
   }
   if (name[0] == '.' && name[1] == '.' && length == 2) {
-    struct inode *parent = folder->name ? folder->name->folder : folder;
+    struct inode *parent = folder->name && folder != tree.root ? folder->name->folder : folder;
     walk->at = (struct location){.inode = parent, .ending = ENDS_IN_DOT_DOT};
     return;
   }
   struct entry *entry = folder->mount->is_live ? proc_lookup(folder, name, length) : NULL;
   if (!entry) entry = entry_lookup(folder, name, length, flags & PATH_CREATE);
-  if (entry->inode == &input_inode) require_run();
-  walk->is_volatile |= !entry->is_cached;
+  if (vfs_phase == VFS_START_UP && !(flags & PATH_BLIND)) entry_ask(entry);
+  walk->is_volatile |= !entry->is_cached && !entry->is_early;
   walk->at = (struct location){.inode = entry->inode, .entry = entry};
   if (!entry->inode) entry_note_use(entry, CONTROL_FILE_MISSING);
 }
@@ -161,14 +161,20 @@ int path_flags(long at_flags) {
          (at_flags & AT_EMPTY_PATH ? PATH_EMPTY : 0);
 }
 
+bool path_is_within(const struct inode *folder, const struct inode *ancestor) {
+  while (folder != ancestor && folder->name) folder = folder->name->folder;
+  return folder == ancestor;
+}
+
 size_t path_spell(char text[PATH_MAX], const struct entry *entry) {
+  const struct entry *top = tree.root->name;
   size_t length = 0;
-  for (const struct entry *part = entry; part; part = part->folder->name)
+  for (const struct entry *part = entry; part && part != top; part = part->folder->name)
     length += 1 + part->length;
   if (length >= PATH_MAX) bail(WHY_CALL, "a path is longer than PATH_MAX");
   text[0] = '/';
   size_t start = length;
-  for (const struct entry *part = entry; part; part = part->folder->name) {
+  for (const struct entry *part = entry; part && part != top; part = part->folder->name) {
     start -= 1 + part->length;
     text[start] = '/';
     bytes_copy(text + start + 1, part->name, part->length);
@@ -181,4 +187,13 @@ size_t path_spell(char text[PATH_MAX], const struct entry *entry) {
 void path_forget(void) {
   for (size_t i = 0; i < MEMO_SETS * MEMO_WAYS; i++)
     memos[i / MEMO_WAYS][i % MEMO_WAYS].start = NULL;
+}
+
+static long find_inode(const struct call *call) {
+  return (long)path_inode(AT_FDCWD, call->arg[0], PATH_FOLLOW);
+}
+
+struct inode *path_try(const char *path) {
+  long result = outcome_of_nested(find_inode, &(struct call){.arg = {(long)path}});
+  return result > 0 ? (struct inode *)result : NULL;
 }

@@ -12,6 +12,7 @@ enum {
   PATH_EMPTY = 2,    // An empty path names the descriptor.
   PATH_AS_NAME = 4,  // The call is about the last name, so a slash after it follows nothing.
   PATH_CREATE = 8,   // The call may create the last name.
+  PATH_BLIND = 16,   // It does the same whether the last name is free or not.
 };
 
 enum path_ending { ENDS_IN_NAME, ENDS_IN_DOT, ENDS_IN_DOT_DOT, ENDS_IN_ROOT, ENDS_IN_DESCRIPTOR };
@@ -35,15 +36,22 @@ struct inode *path_existing(const struct location *location);
 
 struct inode *path_inode(int folder_fd, long path, int flags);
 
+// For a path of our own. NULL if the lookup fails or bails.
+struct inode *path_try(const char *path);
+
 // The PATH_ flags for AT_SYMLINK_NOFOLLOW and AT_EMPTY_PATH.
 int path_flags(long at_flags);
 
 // Whether the inode's latest name still leads to it.
 static inline bool path_is_current(const struct inode *inode) {
-  return inode == tree.root || (inode->name && inode->name->inode == inode);
+  return inode == tree.real_root || (inode->name && inode->name->inode == inode);
 }
 
-// Writes the absolute path of an entry, or of the root for NULL, and returns its length.
+// Whether `folder` is `ancestor`, or lies below it.
+bool path_is_within(const struct inode *folder, const struct inode *ancestor);
+
+// Writes the absolute path of an entry, or of the real root for NULL, and returns its length. The
+// path starts at the real root if the entry is not below the process's.
 size_t path_spell(char text[PATH_MAX], const struct entry *entry);
 
 // Forgets remembered lookups, after the cache has changed.

@@ -11,10 +11,11 @@
 
 enum { PROC_ROOT_NUMBER = 1, FD_LINK_BYTES = 64 };
 
-// These read the same in a worker as in a fresh process.
+// These read the same in a worker as in a fresh process, or the VFS makes them.
 static const char *const faithful_names[] = {
-    "auxv",    "cgroup", "cmdline",       "comm",     "cpuset", "exe",       "fd",  "gid_map",
-    "uid_map", "root",   "oom_score_adj", "loginuid", "mounts", "mountinfo", "net", "environ",
+    "auxv",   "cgroup",    "cmdline", "comm",    "cpuset",        "exe",
+    "fd",     "gid_map",   "uid_map", "root",    "oom_score_adj", "loginuid",
+    "mounts", "mountinfo", "net",     "environ", "maps",
 };
 
 // Parses a name as /proc does: digits, without a leading zero. Otherwise returns -1.
@@ -32,14 +33,13 @@ static bool is_process_folder(const struct inode *folder) {
   return folder->name && is_proc_root(folder->name->folder) && number_of(folder->name->name) >= 0;
 }
 
-bool proc_is_descriptor_folder(const struct inode *folder) {
-  return folder->name && is_process_folder(folder->name->folder) &&
-         string_equal(folder->name->name, "fd");
+bool proc_is_own(const struct inode *inode, const char *name) {
+  return inode->name && is_process_folder(inode->name->folder) &&
+         string_equal(inode->name->name, name);
 }
 
 static struct entry *jump_entry(struct inode *folder, const char *name, struct inode *target,
                                 mode_t permissions) {
-  require_run();
   struct entry *entry = entry_new_hidden(folder, name);
   if (!target) return entry;
   entry->inode = inode_new(folder->mount, S_IFLNK | permissions);
@@ -56,22 +56,41 @@ static struct entry *descriptor_entry(struct inode *folder, const char *name) {
   return entry;
 }
 
+// In a fresh run the target's pid is an earlier worker's.
+static struct entry *process_entry(struct inode *root, const char *name) {
+  long process = number_of(name);
+  if (process >= 0 && process != identity.process)
+    bail(WHY_PROCESS, "the run looks at another process");
+  if (identity.process == real_identity.process) return NULL;
+  enum { NUMBER_BYTES = sizeof "2147483647" };
+  if (process >= 0) {
+    char real[NUMBER_BYTES];
+    return entry_lookup(root, real, text_format(real, sizeof real, "%d", real_identity.process),
+                        false);
+  }
+  if (string_equal(name, "thread-self"))
+    bail(WHY_SELF_VIEW, "/proc/thread-self would describe the worker");
+  if (!string_equal(name, "self")) return NULL;
+  char *text = kept_allocate(NUMBER_BYTES);
+  text_format(text, NUMBER_BYTES, "%d", identity.process);
+  struct entry *entry = entry_new_hidden(root, name);
+  entry->inode = inode_new(root->mount, S_IFLNK | ACCESSPERMS);
+  entry->inode->link.text = text;
+  return entry;
+}
+
 struct entry *proc_lookup(struct inode *folder, const char *name, size_t length) {
   char text[NAME_MAX + 1];
   text_format(text, sizeof text, "%.*s", (int)length, name);
-  if (is_proc_root(folder)) {
-    long process = number_of(text);
-    if (process >= 0 && process != identity.process)
-      bail(WHY_PROCESS, "the run looks at another process");
-  } else if (is_process_folder(folder)) {
+  if (is_proc_root(folder)) return process_entry(folder, text);
+  if (is_process_folder(folder)) {
+    if (tree.root != tree.real_root) bail(WHY_SELF_VIEW, "/proc/self would not show the new root");
     if (string_equal(text, "cwd")) return jump_entry(folder, text, tree.cwd, 0777);
     for (size_t i = 0; i < COUNT_OF(faithful_names); i++)
       if (string_equal(text, faithful_names[i])) return NULL;
     bail(WHY_SELF_VIEW, "/proc/self/%s would describe the worker", text);
-  } else if (proc_is_descriptor_folder(folder)) {
-    return descriptor_entry(folder, text);
   }
-  return NULL;
+  return proc_is_own(folder, "fd") ? descriptor_entry(folder, text) : NULL;
 }
 
 size_t proc_link_text(char text[PATH_MAX], const struct inode *inode) {

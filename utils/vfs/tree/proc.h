@@ -8,8 +8,8 @@
 // For a folder on a live file system. Returns NULL where the real entry will do, and may bail.
 struct entry *proc_lookup(struct inode *folder, const char *name, size_t length);
 
-// Whether the folder is /proc/self/fd.
-bool proc_is_descriptor_folder(const struct inode *folder);
+// Whether the inode is /proc/self/`name`.
+bool proc_is_own(const struct inode *inode, const char *name);
 
 // What readlink shows for a descriptor of `inode`. Returns its length.
 size_t proc_link_text(char text[PATH_MAX], const struct inode *inode);
