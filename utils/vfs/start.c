@@ -35,13 +35,13 @@ static void adopt_input(const struct vfs_setup *setup) {
 
 static long start(const struct call *call) {
   const struct vfs_setup *setup = (const struct vfs_setup *)call->arg[0];
-  disk_start(setup->first_private_fd);
+  disk_start(setup);
   access_start();
   struct rlimit limit = {0};
   kernel(SYS_getrlimit, RLIMIT_NOFILE, &limit);
   descriptors.limit = limit.rlim_cur;
   tree.has_mutator = setup->has_mutator;
-  entry_start(setup->set_up_began, setup->set_up_ended);
+
   tree.root = tree.real_root = disk_load("/");
   char path[PATH_MAX] = "";
   if (kernel(SYS_getcwd, path, sizeof path) < 0 || path[0] != '/' || !(tree.cwd = path_try(path)))

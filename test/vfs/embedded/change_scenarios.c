@@ -149,6 +149,17 @@ SCENARIO(a_mutators_store_reaches_the_very_next_run) {
   CHECK(is_stale_at_once());
 }
 
+SCENARIO(a_mutator_may_share_what_start_up_made) {
+  setup.has_mutator = true;
+  start_vfs("input", false);
+  CHECK(VIRTUAL(open, "companion", O_RDWR | O_CREAT | O_TRUNC, 0600) == 3);
+  CHECK(bailed(vfs_descriptor_to_map(3, PROT_WRITE, MAP_SHARED), "mutator"));
+  checkpoint();
+  CHECK(!is_stale_at_once() && holds("companion", ""));
+  write_file("companion", "x", 1);
+  CHECK(!is_stale_at_once() && bailed(VIRTUAL(read, 3, buffer, 1), "mutator"));
+}
+
 SCENARIO(every_one_of_many_files_is_compared_in_turn) {
   enum { FILES = 1000 };
   char name[16];

@@ -244,6 +244,8 @@ SCENARIO(the_outside_world_bails) {
   CHECK(bailed(VIRTUAL(open, "fifo", O_RDWR), "FIFO"));
   CHECK(bailed(VIRTUAL(open, "/proc/self/status", O_RDONLY), "worker"));
   CHECK(bailed(VIRTUAL(getdents64, VIRTUAL(open, "/proc", O_RDONLY), buffer, 999), "lists"));
+  CHECK(bailed(VIRTUAL(open, "/proc/locks", O_RDONLY), "would not list"));
+  CHECK(bailed(VIRTUAL(open, "/proc/net/tcp6", O_RDONLY), "would not list"));
   long local = VIRTUAL(socket, AF_UNIX, SOCK_STREAM), tcp = VIRTUAL(socket, AF_INET, SOCK_STREAM);
   CHECK(bailed(VIRTUAL(connect, local, &name, sizeof name), "another process"));
   CHECK(bailed(VIRTUAL(connect, tcp, &port, sizeof port), "another process"));
@@ -276,6 +278,40 @@ SCENARIO(paths_of_every_length_and_at_the_edge_of_memory) {
     int expected = -errno;
     CHECK(VIRTUAL(access, path, F_OK) == expected);
   }
+}
+
+SCENARIO(a_read_renews_an_access_time_that_is_older_than_a_change) {
+  const struct timespec times[2] = {{1, 0}, {2, 0}};
+  struct stat real;
+  write_file("real", "x", 1);
+  int real_fd = open("real", O_RDONLY | O_CLOEXEC);
+  CHECK(futimens(real_fd, times) == 0 && read(real_fd, buffer, 1) == 1 &&
+        fstat(real_fd, &real) == 0);
+  start();
+  long fd = VIRTUAL(open, "virtual", O_RDWR | O_CREAT, 0600);
+  CHECK(VIRTUAL(pwrite64, fd, "x", 1, 0) == 1 && VIRTUAL(utimensat, fd, NULL, times, 0) == 0);
+  CHECK(VIRTUAL(read, fd, buffer, 1) == 1 && VIRTUAL(fstat, fd, &status) == 0);
+  CHECK((status.st_atime == 1) == (real.st_atime == 1) && status.st_mtime == 2);
+}
+
+SCENARIO(thousands_of_names_need_no_kernel_the_second_time) {
+  enum { FILES = 4500 };
+  char name[32];
+  for (int i = 0; i < FILES; i += 2) {
+    snprintf(name, sizeof name, "%d", i);
+    write_file(name, name, strlen(name));
+  }
+  start();
+  long kernel_calls = 0;
+  for (int run = 0; run < 2; run++, next_run()) {
+    kernel_calls = 0;
+    for (int i = 0; i < FILES; i++) {
+      snprintf(name, sizeof name, "%d", i);
+      CHECK(VIRTUAL(access, name, R_OK) == (i % 2 ? -ENOENT : 0));
+      kernel_calls += vfs_reached_kernel();
+    }
+  }
+  CHECK(kernel_calls < FILES / 10);
 }
 
 SCENARIO(links_climb_and_loop) {

@@ -9,6 +9,7 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <time.h>
 
 static int64_t tick(void) {
@@ -74,9 +75,11 @@ SCENARIO(set_up_finds_no_input_file) {
 
 SCENARIO(set_up_makes_again_what_the_stock_server_made) {
   write_file("older", "kept", 4);
+  write_file("journal", "old\n", 4);
   setup.set_up_began = tick();
   write_file("lock", "", 0);
   write_file("log", "up\n", 3);
+  write_file("journal", "old\nup\n", 7);
   CHECK(mkdir("work", 0700) == 0);
   setup.set_up_ended = tick();
   write_file("newer", "kept", 4);
@@ -85,6 +88,8 @@ SCENARIO(set_up_makes_again_what_the_stock_server_made) {
   CHECK(VIRTUAL(open, "lock", exclusive, 0600) == 3 && VIRTUAL(mkdir, "work", 0700) == 0);
   CHECK(VIRTUAL(open, "log", O_WRONLY | O_CREAT | O_APPEND, 0600) == 4);
   CHECK(VIRTUAL(write, 4, "up\n", 3) == 3 && holds("log", "up\n"));
+  CHECK(VIRTUAL(open, "journal", O_WRONLY | O_CREAT | O_APPEND, 0600) == 5);
+  CHECK(VIRTUAL(write, 5, "up\n", 3) == 3 && holds("journal", "old\nup\n"));
   CHECK(VIRTUAL(open, "older", exclusive) == -EEXIST &&
         VIRTUAL(open, "newer", exclusive) == -EEXIST);
   CHECK(!vfs_pass_fork());
@@ -139,6 +144,27 @@ SCENARIO(a_large_start_up_costs_the_runs_nothing) {
           VIRTUAL(pread64, 3, buffer, 3, 5000000) == 3);
     CHECK(!memcmp(buffer, "xyx", 3) && mapped_bytes <= before + (2 << 20));
     if (run % 2) CHECK(VIRTUAL(ftruncate, 3, 0) == 0 && holds("large", ""));
+  }
+}
+
+SCENARIO(thousands_of_descriptors_are_restored) {
+  enum { PAIRS = 3000 };
+  static int ends[PAIRS][2];
+  start_vfs("input", false);
+  vfs_set_descriptor_limit(4 * PAIRS);
+  for (int i = 0; i < PAIRS; i++) {
+    CHECK(
+        !(i % 2 ? VIRTUAL(pipe, ends[i]) : VIRTUAL(socketpair, AF_UNIX, SOCK_STREAM, 0, ends[i])));
+    CHECK(VIRTUAL(write, ends[i][1], &i, sizeof i) == sizeof i);
+  }
+  checkpoint();
+  for (int run = 0; run < 3; run++, next_run()) {
+    for (int i = 0, got[2]; i < PAIRS; i++) {
+      CHECK(VIRTUAL(read, ends[i][0], got, sizeof got) == sizeof i && got[0] == i);
+      CHECK(VIRTUAL(write, ends[i][1], "later", 5) == 5);
+      if (i % 3 == run) CHECK(VIRTUAL(close, ends[i][0]) == 0 && VIRTUAL(close, ends[i][1]) == 0);
+    }
+    CHECK(VIRTUAL(dup, 0) == ends[run][0]);
   }
 }
 
@@ -200,6 +226,13 @@ SCENARIO(proc_shows_the_targets_pid_mappings_and_descriptors) {
     off_t expected = status.st_size ? 4 : 0;
     CHECK(VIRTUAL(stat, "/proc/self/fd", &status) == 0 && status.st_size == expected);
   }
+}
+
+SCENARIO(only_set_up_may_read_the_status_of_the_process) {
+  begin_set_up("input", false);
+  CHECK(VIRTUAL(open, "/proc/self/status", O_RDONLY) == 3 && VIRTUAL(read, 3, buffer, 5) == 5);
+  CHECK(!vfs_pass_fork() && bailed(VIRTUAL(read, 3, buffer, 5), "worker"));
+  CHECK(bailed(VIRTUAL(open, "/proc/self/status", O_RDONLY), "worker"));
 }
 
 SCENARIO(a_new_user_and_root_last_as_long_as_their_phase) {

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "calls/calls.h"
+#include "files/device.h"
 #include "files/folder.h"
 #include "files/regular.h"
 
@@ -56,8 +57,14 @@ long sys_read(const struct call *c) {
   return transfer_buffer(file_at(c->arg[0]), READING, c->arg[1], c->arg[2], AT_OFFSET);
 }
 
+// Most of what a fuzzed program writes goes to the null device.
 long sys_write(const struct call *c) {
-  return transfer_buffer(file_at(c->arg[0]), WRITING, c->arg[1], c->arg[2], AT_OFFSET);
+  struct file *file = file_at(c->arg[0]);
+  if (file->kind == &null_kind && file->can_write && (size_t)c->arg[2] <= IO_MOST_BYTES) {
+    user_check_range(c->arg[1], c->arg[2]);
+    return c->arg[2];
+  }
+  return transfer_buffer(file, WRITING, c->arg[1], c->arg[2], AT_OFFSET);
 }
 
 long sys_pread64(const struct call *c) {

@@ -1,5 +1,8 @@
 #include "core/memory.h"
 
+#include <sys/mman.h>
+#include <sys/resource.h>
+
 #include "base/bytes.h"
 #include "core/quota.h"
 #include "core/words.h"
@@ -10,6 +13,8 @@ enum {
   LARGEST_CHUNK = 2 << 20,
   BLOCK_ALIGNMENT = 16,
   SIZE_CLASSES = 32,
+  // Past this, the kernel's page faults cost less than copying everything back.
+  MOST_COPIED_BYTES = 256 << 10,
 };
 
 struct chunk {
@@ -35,22 +40,18 @@ struct record {
   uint64_t saved[];
 };
 
-// Comes before each block that start-up allocates.
-struct header {
-  struct header *earlier;
-  void *copy;  // Room for the block as it will be at the checkpoint, or NULL.
-  uint32_t bytes;
-  bool is_copied_back;
-} __attribute__((aligned(BLOCK_ALIGNMENT)));
-
-static struct header *headers;  // From the checkpoint on, only those of blocks to copy back.
+static struct arena copied = {.now.link = &copied.first};  // Only start-up allocates from it.
 static struct arena run = {.now.link = &run.first};
 static struct arena cache = {.now.link = &cache.first};
 static struct record *journal;
 
-// Blocks that the run has freed, by power of two. Only the lists named in the mask are valid.
-static void *free_blocks[SIZE_CLASSES];
-static uint32_t free_mask;
+static struct record *copies;  // Of the chunks of `copied`.
+static struct record *mapped;  // The chunks that need no copy.
+
+// Blocks that are free, by power of two; the upper half is for `copied`. Only the lists named in
+// the mask are valid.
+static void *free_blocks[2 * SIZE_CLASSES];
+static uint64_t free_mask;
 
 // A call that runs out may have done half of its work, so no run can start from that state.
 static bool has_run_out;
@@ -71,9 +72,9 @@ void *memory_map(size_t bytes) {
   return pages;
 }
 
-static void arena_grow(struct arena *arena, size_t bytes) {
+__attribute__((noinline)) static void arena_grow(struct arena *arena, size_t bytes) {
   struct position *now = &arena->now;
-  if (arena == &run && now->bytes - run.checkpoint.bytes + bytes > QUOTA_RUN_BYTES)
+  if (arena != &cache && now->bytes - arena->checkpoint.bytes + bytes > QUOTA_RUN_BYTES)
     run_out(WHY_QUOTA);
   size_t needed = round_up(bytes + sizeof(struct chunk), PAGE_BYTES);
   struct chunk *chunk = *now->link;
@@ -115,35 +116,14 @@ static unsigned size_class(size_t bytes) {
   return 64 - __builtin_clzl(max_size(bytes, BLOCK_ALIGNMENT) - 1);
 }
 
-static inline void *reuse(unsigned class) {
-  if (!(free_mask >> class & 1)) return NULL;
-  void **block = free_blocks[class];
-  free_blocks[class] = *block;
-  if (!*block) free_mask &= ~(1U << class);
-  return block;
-}
-
-__attribute__((noinline)) static void *allocate_early(unsigned class, size_t bytes,
-                                                      bool is_copied_back) {
-  struct header *header = reuse(class);
-  if (header) {
-    header--;
-  } else {
-    header = arena_take(&run, sizeof *header + (1UL << class));
-    *header = (struct header){.earlier = headers};
-    headers = header;
-  }
-  if (is_copied_back && !header->copy) header->copy = arena_take(&run, 1UL << class);
-  header->bytes = round_up(max_size(bytes, sizeof(void *)), sizeof(uint64_t));
-  header->is_copied_back = is_copied_back;
-  return header + 1;
-}
-
-static inline void *allocate(size_t bytes, bool is_copied_back) {
+static inline void *allocate(struct arena *arena, size_t bytes) {
   unsigned class = size_class(min_size(bytes, 2UL * QUOTA_RUN_BYTES));
-  if (!is_past_checkpoint) return allocate_early(class, bytes, is_copied_back);
-  void *block = reuse(class);
-  return block ? block : arena_take(&run, 1UL << class);
+  unsigned list = class + (arena == &copied ? SIZE_CLASSES : 0);
+  if (!(free_mask >> list & 1)) return arena_take(arena, 1UL << class);
+  void **block = free_blocks[list];
+  free_blocks[list] = *block;
+  if (!*block) free_mask &= ~(1UL << list);
+  return block;
 }
 
 static inline void *cleared(void *block, size_t bytes) {
@@ -151,17 +131,22 @@ static inline void *cleared(void *block, size_t bytes) {
   return block;
 }
 
-void *run_allocate(size_t bytes) { return allocate(bytes, true); }
+void *run_allocate(size_t bytes) { return allocate(is_past_checkpoint ? &run : &copied, bytes); }
 void *run_new(size_t bytes) { return cleared(run_allocate(bytes), bytes); }
-void *kept_allocate(size_t bytes) { return allocate(bytes, false); }
+void *kept_allocate(size_t bytes) { return allocate(&run, bytes); }
 void *kept_new(size_t bytes) { return cleared(kept_allocate(bytes), bytes); }
 
+static bool is_copied(const void *block) {
+  for (const struct chunk *chunk = copied.first; chunk; chunk = chunk->next)
+    if ((uintptr_t)block - (uintptr_t)chunk < chunk->bytes) return true;
+  return false;
+}
+
 void run_free(void *block, size_t bytes) {
-  unsigned class = size_class(bytes);
-  if (!is_past_checkpoint) ((struct header *)block - 1)->is_copied_back = false;
-  *(void **)block = free_mask >> class & 1 ? free_blocks[class] : NULL;
-  free_blocks[class] = block;
-  free_mask |= 1U << class;
+  unsigned list = size_class(bytes) + (!is_past_checkpoint && is_copied(block) ? SIZE_CLASSES : 0);
+  *(void **)block = free_mask >> list & 1 ? free_blocks[list] : NULL;
+  free_blocks[list] = block;
+  free_mask |= 1UL << list;
 }
 
 void *cache_allocate(size_t bytes) { return arena_take(&cache, bytes); }
@@ -180,27 +165,56 @@ void journal_save(void *address, size_t bytes) {
   journal = record;
 }
 
+// Turns the chunk into a private mapping of its present bytes. Dropping the mapping's pages then
+// brings those bytes back, at the cost of the pages that were touched.
+static bool map_privately(struct chunk *chunk) {
+  struct rlimit limit = {0};
+  kernel(SYS_getrlimit, RLIMIT_FSIZE, &limit);
+  if (limit.rlim_cur < chunk->bytes) return false;
+  long fd = kernel(SYS_memfd_create, "vfs", MFD_CLOEXEC);
+  if (fd < 0) return false;
+  bool is_mapped = kernel(SYS_write, fd, chunk, chunk->bytes) == (long)chunk->bytes &&
+                   kernel(SYS_mmap, chunk, chunk->bytes, PROT_READ | PROT_WRITE,
+                          MAP_PRIVATE | MAP_FIXED, fd, 0) == (long)chunk;
+  kernel(SYS_close, fd);
+  return is_mapped;
+}
+
+static void keep_copy(struct chunk *chunk) {
+  size_t bytes = chunk->next ? chunk->bytes : (size_t)(copied.now.next - (char *)chunk);
+  bool is_mapped = copied.now.bytes > MOST_COPIED_BYTES && map_privately(chunk);
+  struct record **list = is_mapped ? &mapped : &copies;
+  struct record *record = arena_take(&run, sizeof *record + (is_mapped ? 0 : bytes));
+  *record = (struct record){*list, chunk, is_mapped ? chunk->bytes : bytes};
+  if (!is_mapped) bytes_copy(record->saved, chunk, bytes);
+  *list = record;
+}
+
+static void copy_back(void) {
+  for (const struct record *copy = copies; copy; copy = copy->earlier)
+    bytes_copy(copy->address, copy->saved, copy->bytes);
+  for (const struct record *chunk = mapped; chunk; chunk = chunk->earlier) {
+    if (kernel(SYS_madvise, chunk->address, chunk->bytes, MADV_DONTNEED) == 0) continue;
+    kernel(SYS_munlock, chunk->address, chunk->bytes);  // The target has called mlockall.
+    long result = kernel(SYS_madvise, chunk->address, chunk->bytes, MADV_DONTNEED);
+    CHECK(result == 0, "unlocked pages can be dropped");
+  }
+}
+
 void memory_checkpoint(void) {
   if (has_run_out) run_out(shortage);
-  for (struct header **link = &headers; *link;) {
-    struct header *header = *link;
-    if (header->is_copied_back) {
-      words_copy(header->copy, header + 1, header->bytes);
-      link = &header->earlier;
-    } else {
-      *link = header->earlier;
-    }
-  }
+  for (struct chunk *chunk = copied.first; chunk; chunk = chunk->next) keep_copy(chunk);
   run.checkpoint = run.now;
   cache.checkpoint = cache.now;
   free_mask = 0;
 }
 
+// The journal comes first, since it may write to a block of start-up's that the run freed and
+// reused.
 void memory_rewind(void) {
   for (; journal; journal = journal->earlier)
     words_copy(journal->address, journal->saved, journal->bytes);
-  for (struct header *header = headers; header; header = header->earlier)
-    words_copy(header + 1, header->copy, header->bytes);
+  copy_back();
   free_mask = 0;
   arena_reset(&run, RUN_BYTES_KEPT);
 }

@@ -3,8 +3,6 @@
 #include "base/bytes.h"
 #include "core/words.h"
 
-#define USER_SPACE_END 0x7ffffffff000UL
-
 enum { STRING_STEP = 128 };
 
 size_t user_read_string(char *to, long from, size_t capacity) {
@@ -26,16 +24,6 @@ size_t user_read_string(char *to, long from, size_t capacity) {
   return capacity;
 }
 
-static void check_range(uintptr_t start, size_t bytes) {
-  if (bytes > USER_SPACE_END || start > USER_SPACE_END - bytes) fail(EFAULT);
-}
-
-void io_start(struct io *io, long buffer, size_t bytes) {
-  check_range(buffer, bytes);
-  *io =
-      (struct io){.cursor = (char *)buffer, .span = bytes, .left = min_size(bytes, IO_MOST_BYTES)};
-}
-
 void io_start_vector(struct io *io, long vector, size_t count) {
   static struct iovec buffers[UIO_MAXIOV];
   if (count > UIO_MAXIOV) fail(EINVAL);
@@ -44,7 +32,7 @@ void io_start_vector(struct io *io, long vector, size_t count) {
     if ((ssize_t)buffers[i].iov_len < 0) fail(EINVAL);
   size_t total = 0;
   for (size_t i = 0; i < count; i++) {
-    check_range((uintptr_t)buffers[i].iov_base, buffers[i].iov_len);
+    user_check_range((uintptr_t)buffers[i].iov_base, buffers[i].iov_len);
     total += buffers[i].iov_len;
   }
   *io = (struct io){.more = buffers, .left = min_size(total, IO_MOST_BYTES)};
@@ -63,7 +51,7 @@ static inline size_t io_move(struct io *io, char *ours, size_t bytes, bool is_ou
   return done;
 }
 
-size_t io_put(struct io *io, const void *from, size_t bytes) {
+size_t io_put_scattered(struct io *io, const void *from, size_t bytes) {
   return io_move(io, (char *)from, bytes, true);
 }
 

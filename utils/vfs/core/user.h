@@ -12,6 +12,11 @@
 
 // The kernel moves at most this much in one call.
 #define IO_MOST_BYTES 0x7ffff000UL
+#define USER_SPACE_END 0x7ffffffff000UL
+
+static inline void user_check_range(uintptr_t start, size_t bytes) {
+  if (bytes > USER_SPACE_END || start > USER_SPACE_END - bytes) fail(EFAULT);
+}
 
 static inline void user_read(void *to, long from, size_t bytes) {
   if (host_copy(to, (const void *)from, bytes)) fail(EFAULT);
@@ -41,7 +46,12 @@ struct io {
   off_t position;
 };
 
-void io_start(struct io *io, long buffer, size_t bytes);
+static inline void io_start(struct io *io, long buffer, size_t bytes) {
+  user_check_range(buffer, bytes);
+  *io = (struct io){.cursor = (char *)buffer,
+                    .span = bytes,
+                    .left = bytes < IO_MOST_BYTES ? bytes : IO_MOST_BYTES};
+}
 
 // Only one such transfer exists at a time.
 void io_start_vector(struct io *io, long vector, size_t count);
@@ -61,9 +71,16 @@ static inline void io_advance(struct io *io, size_t bytes) {
   io->left -= bytes;
 }
 
-// Both move `bytes`, at most `left`, and return how many they moved before a fault.
-size_t io_put(struct io *io, const void *from, size_t bytes);
+// These move `bytes`, at most `left`, and return how many they moved before a fault.
 size_t io_get(struct io *io, void *to, size_t bytes);
+size_t io_put_scattered(struct io *io, const void *from, size_t bytes);
+
+static inline size_t io_put(struct io *io, const void *from, size_t bytes) {
+  if (bytes > io->span) return io_put_scattered(io, from, bytes);
+  size_t moved = bytes - host_copy(io->cursor, from, bytes);
+  io_advance(io, moved);
+  return moved;
+}
 
 // Moves data with SYS_pread64 or SYS_pwrite64.
 long io_through_kernel(long number, int real_fd, struct io *io);

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "core/quota.h"
 #include "files/regular.h"
+#include "tree/access.h"
 #include "tree/disk.h"
 
 enum { KEPT_BACKING_BYTES = 1 << 20, SAVED_PIECE_BYTES = 256 << 10 };
@@ -47,6 +48,12 @@ static void make_backing(struct backing *backing) {
     bail(WHY_SYSTEM, "cannot reopen a memfd (errno %ld)", -second);
   }
   *backing = (struct backing){.writable_fd = (int)fd, .read_only_fd = disk_make_private(second)};
+}
+
+// The kernel would raise SIGXFSZ.
+static void require_room(off_t bytes) {
+  if ((uint64_t)bytes > real_identity.file_size_limit)
+    bail(WHY_SETTING, "a mapped file exceeds RLIMIT_FSIZE");
 }
 
 static void set_size(struct backing *backing, off_t bytes) {
@@ -91,6 +98,7 @@ static void fill(struct backing *backing, const struct inode *inode) {
 }
 
 void backing_attach(struct inode *inode) {
+  require_room(inode->st.st_size);
   if (used_count - early_count == QUOTA_MAPPED_FILES)
     bail(WHY_QUOTA, "the run exceeds the quota of %d mapped files", QUOTA_MAPPED_FILES);
   struct backing *backing = &backings[used_count];

@@ -19,6 +19,7 @@ static long event_read(struct file *file, struct io *io) {
   uint64_t taken = inode->event.is_semaphore ? 1 : inode->event.count;
   if (io->left < sizeof taken) return -EINVAL;
   if (!inode->event.count) return file_would_block(file);
+  inode_touch(inode);
   inode->event.count -= taken;
   epoll_wake(inode, POLLOUT);
   return io_put(io, &taken, sizeof taken) == sizeof taken ? (long)sizeof taken : -EFAULT;
@@ -33,6 +34,7 @@ static long event_write(struct file *file, struct io *io) {
   if (io_get(io, &added, sizeof added) < sizeof added) return -EFAULT;
   if (added > LARGEST_COUNT) return -EINVAL;
   if (added > LARGEST_COUNT - inode->event.count) return file_would_block(file);
+  inode_touch(inode);
   inode->event.count += added;
   epoll_wake(inode, POLLIN);
   return sizeof added;

@@ -46,7 +46,7 @@ static size_t table_bytes(size_t capacity) {
                   PAGE_BYTES);
 }
 
-static void grow_table(size_t fd) {
+__attribute__((noinline)) static void grow_table(size_t fd) {
   if (fd >= QUOTA_DESCRIPTORS)
     bail(WHY_QUOTA, "the run exceeds the quota of %d descriptors", QUOTA_DESCRIPTORS);
   size_t old = descriptors.capacity, capacity = PAGE_BYTES / sizeof(struct descriptor);

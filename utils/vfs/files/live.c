@@ -18,6 +18,8 @@ static int open_fds[2 * QUOTA_KERNEL_FILES];
 static size_t open_count, early_count;
 
 static long live_read(struct file *file, struct io *io) {
+  if (vfs_phase != VFS_SET_UP && proc_is_own(file->inode, "status"))
+    bail(WHY_SELF_VIEW, "/proc/self/status would describe the worker");
   long result = io_through_kernel(SYS_pread64, file->real_fd, io);
   if (result == -EAGAIN || result == -ESPIPE)
     bail(WHY_OUTSIDE, "%s is a stream", file->inode->disk->path);

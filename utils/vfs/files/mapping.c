@@ -12,12 +12,6 @@
 #include "tree/mount.h"
 #include "tree/profile.h"
 
-static bool is_as_on_disk(const struct inode *inode) {
-  const struct content *content = &inode->content;
-  return inode->disk && !content->backing && !content->pages.root &&
-         content->base_bytes == inode->disk->bytes && inode->st.st_size == inode->disk->bytes;
-}
-
 // A mapping of the real file would not show what the run writes later.
 static bool is_likely_to_change(const struct inode *inode) {
   if (inode->content.is_mapped_from_disk) return false;
@@ -41,7 +35,8 @@ long mapping_descriptor(const struct call *call) {
     if (protection & PROT_WRITE) return -EPERM;
     may_write = false;
   }
-  if (!may_write && is_as_on_disk(inode) && !is_likely_to_change(inode)) {
+  inode_mark_read(inode, file->flags);
+  if (!may_write && regular_is_as_on_disk(inode) && !is_likely_to_change(inode)) {
     disk_note_read(inode->disk);
     int fd = disk_descriptor(inode->disk);
     inode_touch(inode);
@@ -50,6 +45,9 @@ long mapping_descriptor(const struct call *call) {
   }
   if (inode->content.is_mapped_from_disk)
     bail(WHY_MAPPING, "the run maps a mapped file for writing");
+  // A mutator may use the file as shared memory, and its stores would never reach the snapshot.
+  if (tree.has_mutator && is_shared && !is_past_checkpoint && inode->st.st_nlink)
+    bail(WHY_OUTSIDE, "a mutator may share a file that start-up maps");
   if (!inode->content.backing) backing_attach(inode);
   if (may_write) {
     inode_touch(inode);

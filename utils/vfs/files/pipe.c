@@ -16,14 +16,21 @@ struct pipe {
   size_t slots;
   unsigned readers, writers;
   off_t readers_ever, writers_ever;
+  bool is_saved;
 };
+
+static struct pipe *pipe_to_change(const struct inode *inode) {
+  JOURNAL_TOUCH(inode->pipe);
+  return inode->pipe;
+}
 
 struct file *pipe_open_end(struct inode *inode, int flags) {
   if (!inode->pipe) {
-    inode->pipe = run_new(sizeof *inode->pipe);
-    inode->pipe->slots = USUAL_SLOTS;
+    inode_touch(inode);
+    inode->pipe = kept_allocate(sizeof *inode->pipe);
+    *inode->pipe = (struct pipe){.slots = USUAL_SLOTS, .is_saved = is_past_checkpoint};
   }
-  struct pipe *pipe = inode->pipe;
+  struct pipe *pipe = pipe_to_change(inode);
   struct file *file = file_new(&pipe_kind, inode, flags);
   pipe->readers += file->can_read;
   pipe->writers += file->can_write;
@@ -60,7 +67,7 @@ struct file *pipe_open_by_name(struct inode *inode, int flags) {
 }
 
 static long pipe_read(struct file *file, struct io *io) {
-  struct pipe *pipe = file->inode->pipe;
+  struct pipe *pipe = pipe_to_change(file->inode);
   if (!io->left) return 0;
   if (!pipe->queue.count) return pipe->writers ? file_would_block(file) : 0;
   bool was_full = pipe->queue.count >= pipe->slots;
@@ -89,7 +96,7 @@ void pipe_require_slot(struct file *file, bool may_block) {
 }
 
 bool pipe_add_piece(struct file *file, const char *data, size_t bytes) {
-  struct pipe *pipe = file->inode->pipe;
+  struct pipe *pipe = pipe_to_change(file->inode);
   if (pipe->queue.count >= pipe->slots) return false;
   struct io io;
   io_start(&io, (long)data, bytes);
@@ -110,7 +117,7 @@ static size_t merge_into_last_page(struct pipe *pipe, struct io *io) {
 }
 
 static long pipe_write(struct file *file, struct io *io) {
-  struct pipe *pipe = file->inode->pipe;
+  struct pipe *pipe = pipe_to_change(file->inode);
   if (!io->left) return 0;
   size_t earlier = wait_skip_done(io), done = earlier;
   if (earlier && !pipe->readers) {
@@ -141,13 +148,14 @@ static unsigned pipe_poll(struct file *file) {
 static long pipe_unread_bytes(struct file *file) { return (long)file->inode->pipe->queue.bytes; }
 
 static void pipe_release(struct file *file) {
-  struct pipe *pipe = file->inode->pipe;
+  struct pipe *pipe = pipe_to_change(file->inode);
   pipe->readers -= file->can_read;
   pipe->writers -= file->can_write;
   if (!pipe->readers != !pipe->writers) epoll_wake(file->inode, EPOLL_WAKE_ALL);
   if (pipe->readers || pipe->writers) return;
   queue_discard(&pipe->queue, pipe->queue.bytes);
   run_free(pipe, sizeof *pipe);
+  inode_touch(file->inode);
   file->inode->pipe = NULL;
 }
 
@@ -159,7 +167,7 @@ long pipe_capacity(const struct file *file) {
 
 long pipe_set_capacity(struct file *file, unsigned bytes) {
   if (bytes > LARGEST_PIPE_BYTES) bail(WHY_CALL, "the size of a pipe depends on fs.pipe-max-size");
-  struct pipe *pipe = file->inode->pipe;
+  struct pipe *pipe = pipe_to_change(file->inode);
   size_t slots = 1;
   while (slots * PAGE_BYTES < bytes) slots *= 2;
   if (slots < pipe->queue.count) return -EBUSY;

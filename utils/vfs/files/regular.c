@@ -23,6 +23,12 @@ const uint8_t *regular_page(const struct inode *inode, uint64_t index, size_t *b
   return inode->disk ? disk_page(inode->disk, index) : input_data + index * PAGE_BYTES;
 }
 
+bool regular_is_as_on_disk(const struct inode *inode) {
+  const struct content *content = &inode->content;
+  return inode->disk && !content->backing && !content->pages.root &&
+         content->base_bytes == inode->disk->bytes && inode->st.st_size == inode->disk->bytes;
+}
+
 uint64_t regular_next_data(const struct inode *inode, uint64_t index) {
   if (index < pages_for(inode->content.base_bytes)) return index;
   return page_map_next(&inode->content.pages, index);
@@ -41,11 +47,27 @@ static const uint8_t *stretch_at(const struct inode *inode, off_t position, size
   return within < filled ? page + within : zeros;
 }
 
+// One system call for all that is wanted of a file that the cache does not keep.
+static long read_through(const struct inode *inode, struct io *io) {
+  size_t wanted = io->left = min_size(io->left, inode->st.st_size - io->position);
+  long result = io_through_kernel(SYS_pread64, disk_descriptor(inode->disk), io);
+  if (result != (long)wanted && result != -EFAULT)
+    bail(WHY_FILE, "%s changed while it was read, or a buffer ends early", inode->disk->path);
+  return result;
+}
+
 static long regular_read(struct file *file, struct io *io) {
-  const struct inode *inode = file->inode;
+  struct inode *inode = file->inode;
+  const struct content *content = &inode->content;
   inode_observe(inode);
-  if (inode->disk && inode->content.base_bytes == inode->disk->bytes) disk_note_read(inode->disk);
-  if (inode->content.backing) return backing_transfer(inode->content.backing, SYS_pread64, io);
+  if (inode->is_doubtful || (inode->is_unread && io->left)) inode_mark_read(inode, file->flags);
+  if (content->backing) return backing_transfer(content->backing, SYS_pread64, io);
+  if (inode->disk && regular_is_as_on_disk(inode)) {
+    disk_note_read(inode->disk);
+    if (io->position < inode->st.st_size &&
+        !disk_keeps_page(inode->disk, io->position / PAGE_BYTES))
+      return read_through(inode, io);
+  }
   size_t done = 0;
   while (io->left && io->position < inode->st.st_size) {
     size_t step;
@@ -122,10 +144,21 @@ static void check_first_byte(struct inode *inode, struct io *io, off_t start) {
   fail(EFAULT);
 }
 
+// The stock server has added these bytes to the file already.
+static bool repeats_an_append(const struct file *file) {
+  const struct disk_node *node = file->inode->disk;
+  return vfs_phase == VFS_SET_UP && file->flags & O_APPEND && node && !node->is_changed_early &&
+         disk_is_written_since_set_up(node);
+}
+
 static long regular_write(struct file *file, struct io *io) {
   struct inode *inode = file->inode;
   if (!io->left) return 0;
   inode_claim(inode);
+  if (repeats_an_append(file)) {
+    io->position = inode->st.st_size;
+    return (long)io->left;
+  }
   off_t start = file->flags & O_APPEND ? inode->st.st_size : io->position, end;
   if (inode->content.seals & WRITE_SEALS) return -EPERM;
   if (__builtin_add_overflow(start, io->left, &end)) bail(WHY_CALL, "a file offset overflows");

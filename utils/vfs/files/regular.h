@@ -9,6 +9,8 @@ extern const struct file_kind regular_kind;
 // and zeros follow. Not for a file with a backing.
 const uint8_t *regular_page(const struct inode *inode, uint64_t index, size_t *bytes);
 
+bool regular_is_as_on_disk(const struct inode *inode);
+
 // The first page from `index` on that is no hole, or PAGE_MAP_END.
 uint64_t regular_next_data(const struct inode *inode, uint64_t index);
 

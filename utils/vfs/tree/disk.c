@@ -21,7 +21,7 @@ struct exclusion {
   ino_t number;
 };
 
-bool disk_has_lost_bytes;
+const struct disk_node *disk_lost_file;
 
 static struct exclusion *exclusions;
 static struct disk_node *aliases[ALIAS_BUCKETS];  // Files with several names, newest first.
@@ -30,8 +30,23 @@ static struct disk_node *open_nodes[CACHE_DESCRIPTORS];
 static size_t next_to_close;
 static size_t cached_page_bytes;
 static int first_private;
+static int64_t set_up_began, set_up_ended;
 
-void disk_start(int first_private_fd) { first_private = first_private_fd; }
+void disk_start(const struct vfs_setup *setup) {
+  first_private = setup->first_private_fd;
+  set_up_began = setup->set_up_began;
+  set_up_ended = setup->set_up_ended;
+}
+
+bool disk_is_made_by_set_up(const struct disk_node *node) {
+  int64_t birth = timespec_to_ns(node->inode->birth);
+  return node->inode->mount->statx_mask & STATX_BTIME && birth >= set_up_began &&
+         birth < set_up_ended;
+}
+
+bool disk_is_written_since_set_up(const struct disk_node *node) {
+  return set_up_began && timespec_to_ns(node->stamp.modified) >= set_up_began;
+}
 
 void disk_exclude(const struct stat *file) {
   struct exclusion *exclusion = cache_allocate(sizeof *exclusion);
@@ -174,7 +189,7 @@ struct inode *disk_load(const char *path) {
 
 int disk_ask_access(struct disk_node *node, int wanted) {
   long error = -kernel(SYS_access, node->path, wanted);
-  disk_has_lost_bytes |= error == ENOENT && node->is_retired;
+  if (error == ENOENT && node->is_retired) disk_lost_file = node;
   if (error && error != EACCES && error != EROFS && error != EPERM)
     bail(WHY_FILE, "cannot check access to %s (errno %ld)", node->path, error);
   node->verdicts[wanted] = 1 + error;
@@ -220,7 +235,7 @@ void disk_note_early_read(struct disk_node *node) {
 int disk_descriptor(struct disk_node *node) {
   if (node->fd >= 0) return node->fd;
   if (node->is_retired) {
-    disk_has_lost_bytes = true;
+    disk_lost_file = node;
     bail(WHY_FILE, "%s has changed since start-up opened it", node->path);
   }
   size_t slot = next_to_close++ % CACHE_DESCRIPTORS;
@@ -240,12 +255,17 @@ static bool read_page(struct disk_node *node, uint64_t index, uint8_t *page) {
   return kernel(SYS_pread64, disk_descriptor(node), page, bytes, index * PAGE_BYTES) == (long)bytes;
 }
 
+bool disk_keeps_page(const struct disk_node *node, uint64_t index) {
+  return (!node->is_volatile && cached_page_bytes < CACHE_PAGE_BYTES) ||
+         page_map_find(&node->pages, index);
+}
+
 const uint8_t *disk_page(struct disk_node *node, uint64_t index) {
   static uint8_t passing_page[PAGE_BYTES];
   disk_note_read(node);
   uint8_t *page = page_map_find(&node->pages, index);
   if (page) return page;
-  bool is_kept = !node->is_volatile && cached_page_bytes < CACHE_PAGE_BYTES;
+  bool is_kept = disk_keeps_page(node, index);
   page = is_kept ? cache_allocate(page_bytes(node, index)) : passing_page;
   if (is_kept) cached_page_bytes += page_bytes(node, index);
   if (!read_page(node, index, page)) bail(WHY_FILE, "%s changed while it was read", node->path);
@@ -273,6 +293,8 @@ void disk_forget(struct disk_node *node) {
   close_descriptor(node);
   listing_forget(node);
   node->pages = node->early_pages = (struct page_map){0};
+  words_clear(node->verdicts, sizeof node->verdicts);
+  node->default_acl = node->access_acl = ACL_UNKNOWN;
 }
 
 void disk_retire(struct disk_node *node) {

@@ -7,6 +7,7 @@
 
 #include "core/page_map.h"
 #include "tree/inode.h"
+#include "vfs.h"
 
 // What tells that a file has changed. The inode cannot hold it, since start-up may change that.
 struct disk_stamp {
@@ -21,6 +22,7 @@ enum acl_presence { ACL_UNKNOWN, ACL_ABSENT, ACL_PRESENT };
 struct disk_node {
   struct disk_node *earlier, *next_alias;
   struct inode *inode;
+  struct entry *name;                  // The first that led to it.
   struct page_map pages, early_pages;  // The second is the first as it was at the checkpoint.
   uint64_t next_to_compare;            // A page.
   struct listing *listing;
@@ -34,25 +36,31 @@ struct disk_node {
   int fd;                     // -1 while closed.
   uint8_t verdicts[8];        // By access mode: 0 until asked, then 1 + errno.
   uint16_t misses, creations;
+  uint32_t unlisted_lookups;
+  uint8_t checks;                   // By revalidations.
   uint8_t default_acl, access_acl;  // enum acl_presence
   bool is_early;                    // Loaded before the checkpoint.
   bool is_changed_early;            // The inode no longer shows what the disk has.
   bool is_open_at_start;            // These two mean start-up, and not set-up.
   bool is_read_at_start;
   bool is_settled;   // Old enough when examined that any later change must move its ctime.
-  bool is_volatile;  // It has been seen to change, so its pages are not kept.
+  bool is_volatile;  // It changes, or a mutator may change it, so its pages are not kept.
   bool is_retired;   // The disk has something else there now.
   char path[];       // Free of symbolic links. Renames in the overlay do not change it.
 };
 
-// A run has wanted bytes that start-up's view of a file had, and the disk has no more.
-extern bool disk_has_lost_bytes;
+// A file of which a run has wanted what start-up saw, and the disk has no more. Otherwise NULL.
+extern const struct disk_node *disk_lost_file;
 
 static inline dev_t disk_device(uint64_t major, uint64_t minor) {
   return (major & 0xfff) << 8 | (major & ~0xfffUL) << 32 | (minor & 0xff) | (minor & ~0xffUL) << 12;
 }
 
-void disk_start(int first_private_fd);
+void disk_start(const struct vfs_setup *setup);
+
+// Whether the stock server's set-up, which this process repeats, has made or written the file.
+bool disk_is_made_by_set_up(const struct disk_node *node);
+bool disk_is_written_since_set_up(const struct disk_node *node);
 
 // The file changes behind the VFS's back, through an inherited descriptor. Looking it up bails.
 void disk_exclude(const struct stat *file);
@@ -104,6 +112,9 @@ static inline void disk_note_read(struct disk_node *node) {
 // A read-only real descriptor, valid until the next call.
 int disk_descriptor(struct disk_node *node);
 
+// Whether the page is in the cache, or would stay there.
+bool disk_keeps_page(const struct disk_node *node, uint64_t index);
+
 // A page below `bytes`, which ends where the file does. Valid until the next call.
 const uint8_t *disk_page(struct disk_node *node, uint64_t index);
 
@@ -111,7 +122,7 @@ const uint8_t *disk_page(struct disk_node *node, uint64_t index);
 // Timestamps miss a store through a mapping, and a write within the same tick of the clock.
 bool disk_pages_differ(struct disk_node *node, size_t most);
 
-// Drops the node's pages, listing and descriptor.
+// Drops the node's pages, listing, descriptor and verdicts.
 void disk_forget(struct disk_node *node);
 
 // The disk's file is no longer the inode's. The pages that are cached stay.

@@ -3,7 +3,7 @@
 #include <linux/magic.h>
 
 #include "base/bytes.h"
-#include "base/nanoseconds.h"
+
 #include "core/quota.h"
 #include "core/words.h"
 #include "host.h"
@@ -27,7 +27,6 @@ static struct table overlay = {first_slots[1], FIRST_SLOTS - 1, 0};  // Journall
 static struct entry **cached_end = &tree.oldest;
 static struct entry *input;
 static bool is_input_there;
-static int64_t stock_set_up[2];
 
 static uint32_t hash_of(const struct inode *folder, const char *name, size_t length) {
   return words_hash((uintptr_t)folder, name, length);
@@ -82,6 +81,7 @@ static void link_cached(struct entry *entry) {
 static void hold(struct entry *entry, struct inode *inode) {
   entry->inode = entry->on_disk = inode;
   if (inode && !inode->name) inode->name = entry;
+  if (inode && inode->disk && !inode->disk->name) inode->disk->name = entry;
 }
 
 static struct entry *add_cached(struct inode *folder, const char *name, size_t length,
@@ -118,11 +118,6 @@ static struct entry *add_to_overlay(struct inode *folder, const char *name, size
   return entry;
 }
 
-void entry_start(int64_t set_up_began, int64_t set_up_ended) {
-  stock_set_up[0] = set_up_began;
-  stock_set_up[1] = set_up_ended;
-}
-
 void entry_place_input(struct inode *folder, const char *name, bool is_there) {
   input = add_cached(folder, name, string_length(name), &input_inode);
   is_input_there = is_there;
@@ -137,12 +132,6 @@ static bool is_home_of_input(const struct inode *folder) {
 
 const char *entry_input_name(const struct inode *folder) {
   return is_input_there && is_home_of_input(folder) ? input->name : NULL;
-}
-
-static bool is_made_by_stock_set_up(const struct inode *inode) {
-  int64_t birth = timespec_to_ns(inode->birth);
-  return inode->mount->statx_mask & STATX_BTIME && birth >= stock_set_up[0] &&
-         birth < stock_set_up[1];
 }
 
 // A target can invent names for ever, so each folder remembers only so many that are missing.
@@ -170,7 +159,7 @@ static struct entry *load(struct inode *folder, const char *name, size_t length,
   if (!inode) ++*(will_create ? &node->creations : &node->misses);
   struct entry *entry = add_cached(folder, name, length, inode);
   // The stock server found the name free, and so must this repetition of its set-up.
-  if (vfs_phase == VFS_SET_UP && will_create && inode && is_made_by_stock_set_up(inode))
+  if (vfs_phase == VFS_SET_UP && will_create && inode && disk_is_made_by_set_up(inode->disk))
     entry_set(entry, NULL);
   return entry;
 }

@@ -41,9 +41,6 @@ struct tree {
 
 extern struct tree tree;
 
-// When the stock server ran its set-up, in nanoseconds of the real-time clock.
-void entry_start(int64_t set_up_began, int64_t set_up_ended);
-
 // Makes `name` in `folder` the input, whatever the disk has there. Unless `is_there`, the name is
 // free until the stock fork.
 void entry_place_input(struct inode *folder, const char *name, bool is_there);

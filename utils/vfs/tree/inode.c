@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <linux/magic.h>
+#include <sys/statvfs.h>
 
 #include "base/bytes.h"
 #include "core/clock.h"
@@ -41,8 +42,7 @@ struct inode *inode_new(struct mount *mount, mode_t mode) {
   if (created_count - early_count == QUOTA_FILES)
     bail(WHY_QUOTA, "the run exceeds the quota of %d new files", QUOTA_FILES);
   JOURNAL_SET(created_count, created_count + 1);
-  // The code of pipes, sockets and event files keeps no journal.
-  bool is_journalled = S_ISREG(mode) || S_ISDIR(mode) || S_ISLNK(mode);
+  bool is_journalled = !S_ISSOCK(mode);  // The code of sockets keeps no journal.
   struct inode *inode = (is_journalled ? kept_new : run_new)(sizeof *inode);
   inode->is_saved = is_past_checkpoint || !is_journalled;
   initialize(inode, mount, mode, INPUT_NUMBER + created_count);
@@ -91,10 +91,25 @@ void inode_begin_run(const uint8_t *input, size_t input_bytes) {
   set_times(&input_inode, clock_for_files());
 }
 
+// As under relatime. A file that nobody has changed has been read by an earlier run.
+void inode_mark_read(struct inode *inode, int open_flags) {
+  if (inode->is_doubtful) bail(WHY_FILE, "a mutator may have changed a file that start-up wrote");
+  if (!inode->is_unread || open_flags & O_NOATIME || inode->mount->info.f_flags & ST_NOATIME)
+    return;
+  inode_touch(inode);
+  inode->is_unread = false;
+  struct timespec now = clock_for_files();
+  int64_t accessed = timespec_to_ns(inode->st.st_atim);
+  if (accessed <= timespec_to_ns(inode->st.st_ctim) ||
+      accessed <= timespec_to_ns(inode->st.st_mtim))
+    inode->st.st_atim = now;
+}
+
 void inode_mark_changed(struct inode *inode) {
   inode_touch(inode);
   if (!is_past_checkpoint && inode->disk) inode->disk->is_changed_early = true;
   inode->st.st_ctim = clock_for_files();
+  inode->is_unread = true;
 }
 
 void inode_mark_modified(struct inode *inode) {

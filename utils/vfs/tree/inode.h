@@ -38,6 +38,8 @@ struct inode {
   bool is_saved;
   bool has_new_permissions;  // So the disk's verdicts on access no longer apply.
   bool has_aliases;          // It has had several names at once.
+  bool is_doubtful;          // Start-up wrote it, but a mutator may have done so since.
+  bool is_unread;            // Since its last change, so that the next read renews its access time.
   bool is_linkable;          // From O_TMPFILE, and not linked yet.
   union {
     struct content content;
@@ -86,6 +88,9 @@ struct inode *inode_new_in(struct inode *folder, mode_t mode);
 void inode_checkpoint(void);
 void inode_make_input(struct inode *folder);
 void inode_begin_run(const uint8_t *input, size_t input_bytes);
+
+// Comes before a read or a mapping.
+void inode_mark_read(struct inode *inode, int open_flags);
 
 // Both journal the inode.
 void inode_mark_changed(struct inode *inode);   // ctime

@@ -7,7 +7,7 @@
 
 struct listing {
   size_t mapped_bytes, bytes;
-  uint64_t filter[128];  // One bit per hash of a name.
+  uint8_t *filter;  // One bit per hash of a name, at the end of the mapping.
   char records[];
 };
 
@@ -17,7 +17,8 @@ struct listing *listing_of(struct disk_node *folder);
 // The record after `record`, the first after NULL, and NULL after the last.
 const struct dirent64 *listing_next(const struct listing *listing, const struct dirent64 *record);
 
-// Answers without a system call once the folder is listed. False means "perhaps not".
+// Answers without a system call once the folder is listed, which it is when it has been asked for
+// about as many names as it holds. False means "perhaps not".
 bool listing_lacks(struct disk_node *folder, const char *name, size_t length);
 
 void listing_forget(struct disk_node *folder);

@@ -119,10 +119,9 @@ static off_t measure_largest_file(struct inode *inode) {
   return largest;
 }
 
-bool mount_allows_size(struct inode *inode, off_t bytes) {
-  if (bytes <= INT32_MAX) return true;
+off_t mount_largest_file(struct inode *inode) {
   if (!inode->mount->largest_file) inode->mount->largest_file = measure_largest_file(inode);
-  return bytes <= inode->mount->largest_file;
+  return inode->mount->largest_file;
 }
 
 int mount_tmpfile_error(struct inode *folder) {

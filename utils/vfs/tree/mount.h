@@ -29,8 +29,12 @@ struct mount *mount_of(const struct statx *status, const char *path);
 // An inode like those that the kernel makes there.
 struct inode *mount_new_hidden_inode(enum hidden_mount which);
 
+off_t mount_largest_file(struct inode *inode);
+
 // Whether a regular file can be `bytes` long. Beyond that, even lseek fails.
-bool mount_allows_size(struct inode *inode, off_t bytes);
+static inline bool mount_allows_size(struct inode *inode, off_t bytes) {
+  return bytes <= INT32_MAX || bytes <= mount_largest_file(inode);
+}
 
 // 0, or the errno of O_TMPFILE in a folder that the process may write.
 int mount_tmpfile_error(struct inode *folder);

@@ -54,11 +54,19 @@ static void step(struct walk *walk, struct inode *folder, const char *name, size
   if (!entry->inode) entry_note_use(entry, CONTROL_FILE_MISSING);
 }
 
+static bool is_of_a_deleted_file(const char *text) {
+  static const char mark[] = " (deleted)";
+  size_t length = string_length(text);
+  return length >= sizeof mark && string_equal(text + length - (sizeof mark - 1), mark);
+}
+
 // NOLINTNEXTLINE(misc-no-recursion): at most MOST_LINKS deep.
 static void follow(struct walk *walk, struct inode *folder, int flags) {
   const struct inode *link = walk->at.inode;
   if (++walk->links > MOST_LINKS) fail(ELOOP);
   access_check_sticky_folder(folder, link);
+  if (link->mount->is_live && !link->link.jump && is_of_a_deleted_file(link->link.text))
+    bail(WHY_FILE, "only the kernel can follow a link to %s", link->link.text);
   if (link->link.jump)
     walk->at = (struct location){.inode = link->link.jump, .ending = ENDS_IN_DESCRIPTOR};
   else
@@ -96,20 +104,10 @@ static void walk_text(struct walk *walk, struct inode *folder, const char *text,
   }
 }
 
-static struct location locate(struct inode *start, const char *text, size_t length, int flags) {
-  struct memo *memo = NULL;
-  if (!tree.is_changed && length <= MEMO_TEXT_BYTES) {
-    size_t index = words_hash((uintptr_t)start + flags, text, length) % MEMO_SETS;
-    struct memo *set = memos[index];
-    for (memo = set; memo < set + MEMO_WAYS; memo++) {
-      if (memo->start != start || memo->length != length || memo->flags != flags ||
-          !words_equal(memo->text, text, length))
-        continue;
-      if (memo->is_lost) fail(ENOENT);
-      return memo->at;
-    }
-    memo = &set[next_ways[index]++ % MEMO_WAYS];
-  }
+// Keeps the result in `memo`, which may be NULL.
+__attribute__((noinline)) static struct location walk_anew(struct inode *start, const char *text,
+                                                           size_t length, int flags,
+                                                           struct memo *memo) {
   struct walk walk = {0};
   walk_text(&walk, start, text, flags);
   if (memo && !walk.is_volatile) {
@@ -122,6 +120,21 @@ static struct location locate(struct inode *start, const char *text, size_t leng
   }
   if (walk.is_lost) fail(ENOENT);
   return walk.at;
+}
+
+static struct location locate(struct inode *start, const char *text, size_t length, int flags) {
+  if (tree.is_changed || length > MEMO_TEXT_BYTES)
+    return walk_anew(start, text, length, flags, NULL);
+  size_t index = words_hash((uintptr_t)start + flags, text, length) % MEMO_SETS;
+  struct memo *set = memos[index];
+  for (const struct memo *memo = set; memo < set + MEMO_WAYS; memo++) {
+    if (memo->start != start || memo->length != length || memo->flags != flags ||
+        !words_equal(memo->text, text, length))
+      continue;
+    if (memo->is_lost) fail(ENOENT);
+    return memo->at;
+  }
+  return walk_anew(start, text, length, flags, &set[next_ways[index]++ % MEMO_WAYS]);
 }
 
 struct location path_locate_text(int folder_fd, const char *text, size_t length, int flags) {

@@ -79,13 +79,25 @@ static struct entry *process_entry(struct inode *root, const char *name) {
   return entry;
 }
 
+static bool would_miss_virtual_state(const struct inode *folder, const char *name) {
+  static const char *const tables[] = {"tcp", "udp", "unix", "netlink", "sockstat"};
+  if (is_proc_root(folder)) return string_equal(name, "locks");
+  for (size_t i = 0; i < COUNT_OF(tables); i++)
+    if (string_after(name, tables[i]) && proc_is_own(folder, "net")) return true;
+  return false;
+}
+
 struct entry *proc_lookup(struct inode *folder, const char *name, size_t length) {
   char text[NAME_MAX + 1];
   text_format(text, sizeof text, "%.*s", (int)length, name);
+  if (would_miss_virtual_state(folder, text))
+    bail(WHY_SELF_VIEW, "/proc would not list the run's %s", text);
   if (is_proc_root(folder)) return process_entry(folder, text);
   if (is_process_folder(folder)) {
     if (tree.root != tree.real_root) bail(WHY_SELF_VIEW, "/proc/self would not show the new root");
     if (string_equal(text, "cwd")) return jump_entry(folder, text, tree.cwd, 0777);
+    // Constructors read the processors and memory nodes from it. See live_read.
+    if (string_equal(text, "status") && vfs_phase == VFS_SET_UP) return NULL;
     for (size_t i = 0; i < COUNT_OF(faithful_names); i++)
       if (string_equal(text, faithful_names[i])) return NULL;
     bail(WHY_SELF_VIEW, "/proc/self/%s would describe the worker", text);

@@ -26,7 +26,9 @@
 enum {
   LEAST_NAMES_PER_PASS = 64,
   MOST_PASSES_PER_LAP = 64,
-  PAGES_PER_CHECK = 2,
+  PAGES_PER_FILE = 2,
+  PAGES_PER_WATCHED_FILE = 16,
+  CHECKS_PER_COMPARISON = 8,
   RUNS_PER_SHARE = 64,  // With a mutator there is a pass for each run, and most skip the others.
   OLD_FILES_WATCHED = 32,
   OLD_SECONDS = 3600,
@@ -96,6 +98,13 @@ static bool may_be_a_companion(const struct entry *entry) {
   return disk_age(node) < OLD_SECONDS * NS_PER_SECOND || old_files_watched++ < OLD_FILES_WATCHED;
 }
 
+// Reading a file anew costs less than comparing it before every run.
+static void read_through(struct disk_node *node) {
+  if (node->is_read_at_start || node->is_retired || !S_ISREG(node->stamp.mode)) return;
+  disk_forget(node);
+  node->is_volatile = true;
+}
+
 static long take_news(const struct call *unused) {
   (void)unused;
   while (tree.news) {
@@ -105,6 +114,7 @@ static long take_news(const struct call *unused) {
     if (is_on_disk(entry) && !entry->is_watched &&
         (entry_is_written(entry) || (tree.has_mutator && may_be_a_companion(entry))))
       watch(entry);
+    if (tree.has_mutator && entry->is_watched && entry->on_disk) read_through(entry->on_disk->disk);
     profile_describe(entry);
   }
   return 0;
@@ -115,7 +125,7 @@ void revalidate_take_news(void) {
 }
 
 bool revalidate_is_urgent(void) {
-  return changes.checkpoint_is_stale || disk_has_lost_bytes ||
+  return changes.checkpoint_is_stale || disk_lost_file ||
          (tree.has_mutator && (watched || tree.news));
 }
 
@@ -140,6 +150,15 @@ static enum change examine_missing(struct entry *entry, char *path, struct statx
   return disk_examine(path, now) ? UNCHANGED : APPEARED;
 }
 
+// Comparing takes three more system calls, so among many files each has its turn only now and then.
+static size_t pages_to_compare(const struct entry *entry, struct disk_node *node) {
+  if (!node->is_settled) return SIZE_MAX;
+  if (entry->is_watched) return PAGES_PER_WATCHED_FILE;
+  bool is_one_of_many = tree.cached_count > LEAST_NAMES_PER_PASS;
+  return is_one_of_many && (entry->hash + node->checks++) % CHECKS_PER_COMPARISON ? 0
+                                                                                  : PAGES_PER_FILE;
+}
+
 // Fills in `path` unless nothing has changed.
 static enum change examine(struct entry *entry, char *path, struct statx *now) {
   if (!entry->on_disk) return examine_missing(entry, path, now);
@@ -150,8 +169,7 @@ static enum change examine(struct entry *entry, char *path, struct statx *now) {
   bool is_same = disk_is_same_version(node, now);
   if (S_ISLNK(node->stamp.mode)) return is_same ? UNCHANGED : REPLACED;
   if (!S_ISREG(node->stamp.mode)) return UNCHANGED;
-  if (!is_same || disk_pages_differ(node, node->is_settled ? PAGES_PER_CHECK : SIZE_MAX))
-    return REWRITTEN;
+  if (!is_same || disk_pages_differ(node, pages_to_compare(entry, node))) return REWRITTEN;
   if (!node->is_settled) disk_refresh(node, now);
   return UNCHANGED;
 }
@@ -204,6 +222,9 @@ static void follow_change(struct entry *entry, enum change change, const char *p
   if (is_written_early(entry)) {
     changes.checkpoint_is_stale |= change == APPEARED && entry->is_asked_at_start;
     entry->is_disowned = true;
+    // A run that reads it would miss what a mutator has put there.
+    if (tree.has_mutator && entry->inode && inode_is_regular(entry->inode))
+      entry->inode->is_doubtful = true;
     if (entry->on_disk && !inode_is_folder(entry->on_disk)) disk_retire(entry->on_disk->disk);
     return;
   }
@@ -266,6 +287,7 @@ static void check_share(void) {
 
 static long check_due(const struct call *unused) {
   take_news(unused);
+  if (disk_lost_file && !changes.checkpoint_is_stale) blame(disk_lost_file->name);
   for (struct entry *entry = watched; entry; entry = entry->next_watched) check(entry);
   if (tree.has_mutator && runs != runs_at_share && runs - runs_at_share < RUNS_PER_SHARE) return 0;
   runs_at_share = runs;
@@ -277,7 +299,7 @@ struct vfs_changes revalidate_cache(void) {
   changes.read_only_path = NULL;
   pass++;
   // If the disk changes under the check itself, only a fresh start is safe.
-  if (outcome_of(check_due, NULL) != 0 || disk_has_lost_bytes) changes.checkpoint_is_stale = true;
+  if (outcome_of(check_due, NULL) != 0) changes.checkpoint_is_stale = true;
   if (needs_flush) flush();
   return changes;
 }
