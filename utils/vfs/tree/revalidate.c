@@ -29,7 +29,8 @@ enum {
   PAGES_PER_FILE = 2,
   PAGES_PER_WATCHED_FILE = 16,
   CHECKS_PER_COMPARISON = 8,
-  RUNS_PER_SHARE = 64,  // With a mutator there is a pass for each run, and most skip the others.
+  SHARE_MILLISECONDS =
+      20,  // With a mutator there is a pass for each run, and most skip the others.
   OLD_FILES_WATCHED = 32,
   OLD_SECONDS = 3600,
   YOUNG_RUNS = 1000,
@@ -43,7 +44,8 @@ static struct vfs_changes changes;
 static struct entry *watched, *next_in_lap;
 static size_t old_files_watched;
 static uint32_t pass;
-static uint64_t runs, runs_at_share;
+static uint64_t runs;
+static int64_t time_of_share;
 static bool needs_flush;
 static size_t replacements;  // Each leaves an inode behind in the cache's memory.
 
@@ -88,14 +90,28 @@ void revalidate_end_run(void) {
   if (tree.cached_count - tree.early_count > CACHE_NAMES) flush();
 }
 
+static bool is_below(const char *path, const char *folder) {
+  const char *rest = *folder ? string_after(path, folder) : NULL;
+  return rest && (*rest == '/' || !*rest);
+}
+
 static bool is_on_disk(const struct entry *entry) {
   return entry->on_disk != &input_inode && !entry->folder->mount->is_live && !entry->is_disowned;
 }
 
-// An interpreter reads thousands of installed files, and no mutator writes those.
+static bool is_installed(const char *path) {
+  static const char *const folders[] = {"/usr", "/lib", "/lib64", "/bin", "/etc", "/opt", "/nix"};
+  for (size_t i = 0; i < COUNT_OF(folders); i++)
+    if (is_below(path, folders[i])) return true;
+  return false;
+}
+
+// Each costs a system call before every run, and an interpreter reads thousands of installed files.
 static bool may_be_a_companion(const struct entry *entry) {
   const struct disk_node *node = (entry->on_disk ? entry->on_disk : entry->folder)->disk;
-  return disk_age(node) < OLD_SECONDS * NS_PER_SECOND || old_files_watched++ < OLD_FILES_WATCHED;
+  if (S_ISCHR(node->stamp.mode)) return false;
+  if (disk_age(node) < OLD_SECONDS * NS_PER_SECOND) return true;
+  return !is_installed(node->path) && old_files_watched++ < OLD_FILES_WATCHED;
 }
 
 // Reading a file anew costs less than comparing it before every run.
@@ -175,8 +191,7 @@ static enum change examine(struct entry *entry, char *path, struct statx *now) {
 }
 
 static bool is_expected_to_change(const struct entry *entry, const char *path) {
-  const char *rest = *campaign_folder ? string_after(path, campaign_folder) : NULL;
-  return tree.has_mutator || entry_is_written(entry) || (rest && (*rest == '/' || !*rest)) ||
+  return tree.has_mutator || entry_is_written(entry) || is_below(path, campaign_folder) ||
          profile_says_written(path);
 }
 
@@ -289,8 +304,11 @@ static long check_due(const struct call *unused) {
   take_news(unused);
   if (disk_lost_file && !changes.checkpoint_is_stale) blame(disk_lost_file->name);
   for (struct entry *entry = watched; entry; entry = entry->next_watched) check(entry);
-  if (tree.has_mutator && runs != runs_at_share && runs - runs_at_share < RUNS_PER_SHARE) return 0;
-  runs_at_share = runs;
+  if (tree.has_mutator) {
+    int64_t now = timespec_to_ns(clock_real());
+    if (now >= time_of_share && now - time_of_share < SHARE_MILLISECONDS * NS_PER_MS) return 0;
+    time_of_share = now;
+  }
   check_share();
   return 0;
 }
