@@ -17,6 +17,7 @@
 #include "net/probe.h"
 #include "tree/access.h"
 #include "tree/disk.h"
+#include "tree/leftover.h"
 #include "tree/path.h"
 #include "tree/profile.h"
 #include "tree/revalidate.h"
@@ -133,6 +134,8 @@ void vfs_begin_run(const uint8_t *input, size_t input_bytes) {
   has_read_input = false;
   inode_begin_run(input, input_bytes);
 }
+
+long vfs_finish_run(void) { return outcome_of(leftover_check, NULL); }
 
 void vfs_commit(void) { outside_commit(); }
 

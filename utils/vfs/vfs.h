@@ -6,7 +6,7 @@
 // globals and what host_map gives it, and the host rewinds neither.
 //
 //   vfs_start, calls of set-up, vfs_pass_fork, calls of start-up, vfs_checkpoint,
-//   then for each run: vfs_begin_run, calls, [vfs_commit], vfs_rewind
+//   then for each run: vfs_begin_run, calls, [vfs_finish_run, vfs_commit], vfs_rewind
 #pragma once
 
 #include <stdbool.h>
@@ -51,6 +51,9 @@ void vfs_begin_run(const uint8_t *input, size_t input_bytes);
 
 // Whether this run has looked at the input's bytes or size.
 bool vfs_has_read_input(void);
+
+// The target has exited. Returns 0, or CALL_BAIL if its effects on the disk have to be real.
+long vfs_finish_run(void);
 
 // The run counts: sends what start-up and it wrote to inherited descriptors.
 void vfs_commit(void);

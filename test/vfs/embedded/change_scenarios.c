@@ -56,7 +56,7 @@ SCENARIO(files_that_every_start_rewrites_leave_it_fresh) {
   for (int i = 0; i < 5; i++) {
     const char *names[] = {"log", "old.pid", "new.pid", "errors", "output"};
     for (size_t j = 0; j < 5; j++) write_file(names[j], &"54321"[i], 5 - i);
-    if (i == 2) CHECK(unlink("old.pid") == 0 && unlink("new.pid") == 0);
+    if (i == 2) CHECK(unlink("new.pid") == 0);
     struct vfs_changes changes = next_run_revalidated();
     CHECK(!changes.checkpoint_is_stale && !changes.read_only_path && holds("output", &"54321"[i]));
     CHECK(holds("old.pid", "22") && holds("new.pid", "22") && holds("log", "old\nup\n"));
@@ -74,6 +74,35 @@ static int make_a_folder(void) {
 // Plain forks take another path once the first of them has made the folder.
 SCENARIO(a_name_that_is_no_longer_free_makes_it_stale_once) {
   CHECK(in_a_worker(make_a_folder) && !in_a_worker(make_a_folder));
+}
+
+// Takes a lock file, or clears up the one that it finds. Returns whether it had the lock.
+static bool pass_the_lock(void) {
+  bool is_taken = VIRTUAL(open, "lock", O_WRONLY | O_CREAT | O_EXCL, 0600) >= 0;
+  CHECK(VIRTUAL(unlink, "lock") == 0);
+  return is_taken;
+}
+
+SCENARIO(a_lock_file_that_a_crash_left_is_really_removed) {
+  setup.set_up_began = 1;
+  start();
+  CHECK(pass_the_lock() && vfs_finish_run() == 0);
+  write_file("lock", "", 0);
+  // A run that only replaces the file hides nothing from the next.
+  CHECK(!is_stale() && VIRTUAL(unlink, "lock") == 0 && pass_the_lock() && vfs_finish_run() == 0);
+  next_run();
+  CHECK(!pass_the_lock() && bailed(vfs_finish_run(), "earlier process"));
+  // If the plain fork does not remove it either, it would be no use to bail again.
+  CHECK(!is_stale() && !pass_the_lock() && vfs_finish_run() == 0);
+}
+
+SCENARIO(a_start_up_that_met_such_a_file_is_stale_once_it_is_gone) {
+  setup.set_up_began = 1;
+  write_file("lock", "", 0);
+  start_vfs("input", false);
+  CHECK(!pass_the_lock());
+  checkpoint();
+  CHECK(bailed(vfs_finish_run(), "earlier process") && unlink("lock") == 0 && is_stale());
 }
 
 enum { KEPT, STALE, ENDED_BEFORE };

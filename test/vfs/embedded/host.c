@@ -48,8 +48,8 @@ size_t host_random(void *to, size_t bytes) {
 bool host_may_draw(void) { return may_draw; }
 
 size_t host_describe_mappings(char *buffer, size_t capacity) {
-  size_t bytes = strlen(mappings);
-  return bytes < capacity && memcpy(buffer, mappings, bytes) ? bytes : 0;
+  size_t bytes = snprintf(buffer, capacity, "%s", mappings);
+  return bytes < capacity ? bytes : 0;
 }
 
 void __afl_rewind_check_failed(const char *file, int line, const char *invariant) {

@@ -274,7 +274,7 @@ const uint8_t *disk_page(struct disk_node *node, uint64_t index) {
 }
 
 bool disk_pages_differ(struct disk_node *node, size_t most) {
-  uint8_t page[PAGE_BYTES];
+  static uint8_t page[PAGE_BYTES];
   uint64_t first = PAGE_MAP_END;
   for (; most; most--) {
     uint64_t index = page_map_next(&node->pages, node->next_to_compare);

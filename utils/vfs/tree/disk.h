@@ -43,10 +43,11 @@ struct disk_node {
   bool is_changed_early;            // The inode no longer shows what the disk has.
   bool is_open_at_start;            // These two mean start-up, and not set-up.
   bool is_read_at_start;
-  bool is_settled;   // Old enough when examined that any later change must move its ctime.
-  bool is_volatile;  // It changes, or a mutator may change it, so its pages are not kept.
-  bool is_retired;   // The disk has something else there now.
-  char path[];       // Free of symbolic links. Renames in the overlay do not change it.
+  bool is_settled;         // Old enough when examined that any later change must move its ctime.
+  bool is_volatile;        // It changes, or a mutator may change it, so its pages are not kept.
+  bool is_left_to_a_fork;  // A run has bailed so that a plain fork would remove it.
+  bool is_retired;         // The disk has something else there now.
+  char path[];             // Free of symbolic links. Renames in the overlay do not change it.
 };
 
 // A file of which a run has wanted what start-up saw, and the disk has no more. Otherwise NULL.

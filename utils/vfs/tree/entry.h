@@ -26,7 +26,7 @@ struct entry {
   bool is_early : 1;           // Made before the checkpoint.
   bool is_asked_at_start : 1;  // Start-up has learnt what the disk has there.
   bool is_watched : 1;         // Every revalidation looks at it.
-  bool is_disowned : 1;        // No revalidation does.
+  bool is_disowned : 1;        // Start-up wrote it, and plain forks have since.
   char name[];
 };
 

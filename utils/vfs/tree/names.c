@@ -6,6 +6,7 @@
 #include "files/folder.h"
 #include "tree/access.h"
 #include "tree/disk.h"
+#include "tree/leftover.h"
 
 struct entry *names_locate_free(int folder_fd, const char *text, size_t length, bool is_folder) {
   struct location at = path_locate_text(folder_fd, text, length, PATH_AS_NAME | PATH_CREATE);
@@ -40,6 +41,7 @@ static void check_remove(struct entry *entry, bool as_folder) {
 static void place(struct entry *entry, struct inode *inode) {
   struct inode *folder = entry->folder;
   int gained = (inode && inode_is_folder(inode)) - (entry->inode && inode_is_folder(entry->inode));
+  leftover_note_change(entry, inode);
   entry_set(entry, inode);
   if (folder->st.st_nlink > 1) folder->st.st_nlink += gained;
 }

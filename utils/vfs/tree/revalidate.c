@@ -6,7 +6,8 @@
 //
 // - Nothing: the cache takes over the new state.
 // - It wrote the file, as every plain fork will again (a pid file, a log). The checkpoint keeps its
-//   own version. It is stale only if start-up saw the name free and plain forks no longer do.
+//   own version. It is stale only if start-up asked whether the name is free, and the answer is
+//   now another.
 // - It depends on the file: the checkpoint is stale. If that happens to one young checkpoint after
 //   another, later start-ups end before the file, as they do before the input.
 
@@ -232,15 +233,31 @@ static bool is_written_early(const struct entry *entry) {
                                 (!inode_is_folder(inode) || entry_is_written(entry)));
 }
 
+// The checkpoint keeps its own version. From now on it only matters whether the name is free.
+static void disown(struct entry *entry) {
+  entry->is_disowned = true;
+  // A run that reads it would miss what a mutator has put there.
+  if (tree.has_mutator && entry->inode && inode_is_regular(entry->inode))
+    entry->inode->is_doubtful = true;
+  if (entry->on_disk && !inode_is_folder(entry->on_disk)) disk_retire(entry->on_disk->disk);
+}
+
+static void check_disowned(const struct entry *entry) {
+  if (!entry->is_asked_at_start) return;
+  char path[PATH_MAX];
+  struct statx now;
+  disk_child_path(path, entry->folder->disk, entry->name, entry->length);
+  bool exists = disk_examine(path, &now) == 0;
+  // The first plain fork makes the files that all later ones find, which is nobody's fault.
+  if (exists && !entry->on_disk) changes.checkpoint_is_stale = true;
+  if (!exists && entry->on_disk) blame(entry);
+}
+
 static void follow_change(struct entry *entry, enum change change, const char *path,
                           const struct statx *now) {
   if (is_written_early(entry)) {
-    changes.checkpoint_is_stale |= change == APPEARED && entry->is_asked_at_start;
-    entry->is_disowned = true;
-    // A run that reads it would miss what a mutator has put there.
-    if (tree.has_mutator && entry->inode && inode_is_regular(entry->inode))
-      entry->inode->is_doubtful = true;
-    if (entry->on_disk && !inode_is_folder(entry->on_disk)) disk_retire(entry->on_disk->disk);
+    disown(entry);
+    check_disowned(entry);
     return;
   }
   bool is_expected = is_expected_to_change(entry, path);
@@ -279,7 +296,9 @@ static bool has_other_names(struct inode *folder) {
 }
 
 static void check(struct entry *entry) {
-  if (!is_on_disk(entry) || changes.checkpoint_is_stale) return;
+  if (changes.checkpoint_is_stale) return;
+  if (entry->is_disowned) check_disowned(entry);
+  if (!is_on_disk(entry)) return;
   char path[PATH_MAX];
   struct statx now;
   enum change change = examine(entry, path, &now);
