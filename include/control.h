@@ -10,6 +10,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "socket_input.h"
+
 // Holds the decimal id of a System V segment, already marked for removal. The runtime takes this
 // variable and its own LD_PRELOAD entry, which must be the first, out of the target's environment.
 #define CONTROL_ENV "__REWIND_CONTROL"
@@ -165,6 +167,7 @@ struct control_observations {
   uint32_t patched_sites;
   uint32_t calls_before_snapshot;  // Start-up calls that do not depend on the input, made once.
   bool uses_sockets;               // Some run used a virtual socket.
+  struct peer_observations peer;
   uint32_t bail_count, file_count, changed_page_count;
   struct control_bail bails[CONTROL_BAILS];
   struct control_file files[CONTROL_FILES];

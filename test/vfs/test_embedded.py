@@ -17,6 +17,7 @@ SCENARIO_FILES = sorted(SOURCES.glob("*scenarios.c"))
 SCENARIOS = [
     name for file in SCENARIO_FILES for name in re.findall(r"\nSCENARIO\((\w+)\)", file.read_text())
 ]
+NO_NAMESPACE = 77
 NOBODY = {"user": 65534, "group": 65534, "extra_groups": []}
 
 
@@ -30,6 +31,7 @@ def programs():
         sources = {
             "scenarios": [SOURCES / "scenario.c", *SCENARIO_FILES],
             "differential": [SOURCES / "differential.c", SOURCES / "lockstep.c", *steps],
+            "ports": [SOURCES / "ports.c", SOURCES / "lockstep.c"],
         }
         for program, parts in sources.items():
             run(
@@ -81,6 +83,14 @@ def test_random_calls_match_the_kernel_for_an_ordinary_user(programs, mix):
 def test_many_random_calls_match_the_kernel(programs, mix):
     compare_with_kernel(programs, mix, 20000)
     compare_with_kernel(programs, mix, 5000, "start-up")
+
+
+def test_an_isolated_network_matches_an_empty_namespace(programs, tmp_path):
+    done = subprocess.run([programs / "ports", "600"], cwd=tmp_path, capture_output=True, text=True)
+    if done.returncode == NO_NAMESPACE:
+        pytest.skip("this system gives no network namespace")
+    assert done.returncode == 0, done.stdout
+    assert "bails: 0\n" in done.stdout
 
 
 @pytest.mark.parametrize("scenario", SCENARIOS)

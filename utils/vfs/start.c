@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "files/file.h"
 #include "files/inherit.h"
+#include "net/peer.h"
 #include "tree/access.h"
 #include "tree/disk.h"
 #include "tree/path.h"
@@ -49,6 +50,7 @@ static long start(const struct call *call) {
   adopt_input(setup);
   revalidate_start(setup->output_path ? path_try(setup->output_path) : NULL);
   inherit_descriptors(setup);
+  peer_start(setup->peer, setup->dialogue_fd);
   return 0;
 }
 

@@ -14,7 +14,9 @@
 #include "files/outside.h"
 #include "files/real.h"
 #include "files/wait.h"
+#include "net/peer.h"
 #include "net/probe.h"
+#include "net/script.h"
 #include "tree/access.h"
 #include "tree/disk.h"
 #include "tree/leftover.h"
@@ -58,12 +60,21 @@ static long sleep_alone(const struct call *call) {
 
 long vfs_call(const struct call *call) {
   long result = outcome_of(handlers[call->number], call);
+  if (result == CALL_BLOCKED) peer_note_block();
   if (result != CALL_BLOCKED || host_can_wait) return result;
   while (result == CALL_BLOCKED && !(result = outcome_of(sleep_alone, call)))
     result = outcome_of(handlers[call->number], call);
   vfs_end_wait();
   *thread_wait = (struct call_wait){0};
   return result == -ERESTARTSYS ? -EINTR : result;
+}
+
+static long take_turn(const struct call *call) {
+  return peer_take_turn(call->arg[0], call->arg[1]);
+}
+
+long vfs_idle(int64_t next_deadline, bool is_sleeping) {
+  return outcome_of(take_turn, &(struct call){.arg = {next_deadline, is_sleeping}});
 }
 
 long vfs_descriptor_to_map(int fd, int protection, int flags) {
@@ -132,7 +143,8 @@ const char *vfs_checkpoint(void) { return problem_of(checkpoint); }
 
 void vfs_begin_run(const uint8_t *input, size_t input_bytes) {
   has_read_input = false;
-  inode_begin_run(input, input_bytes);
+  script_begin_run(input, input_bytes);
+  inode_begin_run(input, network_is_isolated ? 0 : input_bytes);
 }
 
 long vfs_finish_run(void) { return outcome_of(leftover_check, NULL); }
@@ -163,5 +175,6 @@ struct vfs_changes vfs_revalidate(void) {
 void vfs_describe(struct control_observations *observations) {
   profile_attach(observations);
   revalidate_take_news();
+  peer_describe(&observations->peer);
   if (has_used_sockets) observations->uses_sockets = true;
 }

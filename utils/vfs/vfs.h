@@ -17,6 +17,7 @@
 #include "base/call.h"
 #include "control.h"
 #include "reasons.h"
+#include "socket_input.h"
 
 struct vfs_setup {
   // Absolute path of the input, whatever the disk holds there. NULL if no file is the input.
@@ -32,6 +33,10 @@ struct vfs_setup {
   // When the stock server began and ended its set-up, in nanoseconds of the coarse real-time clock,
   // or 0. Set-up can create anew the files that were born in between.
   int64_t set_up_began, set_up_ended;
+  // If not NULL or PEER_NONE, the input is this socket's peer, and no file holds it. It stays
+  // valid.
+  const struct peer_setting *peer;
+  int dialogue_fd;  // If not 0: a real descriptor for what the peer and the target say.
 };
 
 // Adopts the process's descriptors, working directory, umask and limits. Returns NULL, or why not.
@@ -68,6 +73,17 @@ void vfs_set_wait(struct call_wait *wait);
 
 // The thread's blocked call is over, or its thread has ended.
 void vfs_end_wait(void);
+
+enum {
+  VFS_IDLE_NOTHING,  // Time passes, if anything has a deadline.
+  VFS_IDLE_PATIENT,  // The same, but the run is not charged for it.
+  VFS_IDLE_NEWS,     // Blocked calls may go on.
+  VFS_IDLE_DONE,     // The run is over, with status 0.
+};
+
+// Every thread waits, so it is the peer's turn. `next_deadline` is the time until one wakes by
+// itself, and `is_sleeping` says that this is a plain sleep. May also return a verdict.
+long vfs_idle(int64_t next_deadline, bool is_sleeping);
 
 // For mmap of a descriptor. Returns a real descriptor, still the VFS's, that the kernel can map
 // with the same arguments to the same effect; or a negated errno or a verdict.

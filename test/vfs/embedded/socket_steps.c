@@ -2,7 +2,7 @@
 
 #include "lockstep.h"
 
-#include <netinet/in.h>
+#include <arpa/inet.h>
 #include <netinet/tcp.h>
 #include <poll.h>
 #include <sys/ioctl.h>
@@ -113,12 +113,12 @@ static void send_something(int fd) {
 }
 
 static void receive_something(int fd) {
-  bool is_stream = option_of(fd, SO_TYPE) == SOCK_STREAM;
-  int flags = MAYBE(6, MSG_PEEK) | MAYBE(4, is_stream ? 0 : MSG_TRUNC) | MAYBE(2, MSG_DONTWAIT);
+  int flags =
+      MAYBE(6, MSG_PEEK) | MAYBE(4, MSG_TRUNC) | MAYBE(2, MSG_DONTWAIT) | MAYBE(6, MSG_WAITALL);
   struct iovec pieces[] = {{out.data, below(8)}, {out.data + 100, any_size()}};
   clear_address();
-  out.header =
-      (struct msghdr){&out.address, out.length, pieces, 2, out.small, ANY_OF(0, 20, 64), 0};
+  out.header = (struct msghdr){
+      &out.address, out.length, pieces, 2, out.small, ANY_OF(0, 20, 32, 64, 128), 0};
   switch (below(3)) {
     case 0: BOTH(read, fd, out.data, ONE_IN(2) ? below(DATA_BYTES) : any_size()); break;
     case 1:
@@ -180,6 +180,19 @@ static void use_hint(int fd) {
   BOTH(getsockopt, fd, level, name, out.small, &out.length);
 }
 
+// Asks for packet info, which receive_something then compares.
+static void use_option(int fd) {
+  int family = option_of(fd, SO_DOMAIN);
+  if (family == AF_UNIX) return;
+  bool is_v6 = family == AF_INET6 && ONE_IN(2);
+  int level = is_v6 ? IPPROTO_IPV6 : IPPROTO_IP;
+  long name = is_v6 ? ANY_OF(IPV6_RECVPKTINFO, IPV6_RECVPKTINFO, IPV6_V6ONLY) : IP_PKTINFO;
+  if (name != IPV6_V6ONLY || !is_v6)
+    BOTH(setsockopt, fd, level, name, &(int){below(4)}, ANY_OF(4, 4, 1, 0));
+  out.length = sizeof(int);
+  BOTH(getsockopt, fd, level, name, out.small, &out.length);
+}
+
 static void common_step(int fd) {
   clear_address();
   switch (below(20)) {
@@ -199,6 +212,7 @@ static void common_step(int fd) {
     case 7:
       BOTH(setsockopt, fd, SOL_SOCKET, SO_KEEPALIVE, &(int){below(3)}, ANY_OF(4, 4, 1));
       use_hint(fd);
+      use_option(fd);
       break;
     case 8:
     case 9:
@@ -226,6 +240,7 @@ static void open_server(int family, int type, const void *address, socklen_t len
   if (server < 0) return;
   if (!address || BOTH(bind, server, address, length)) return;
   remember_name((int)server);
+  use_option((int)server);
   if (!ONE_IN(4)) BOTH(listen, server, 50);
   if (ONE_IN(4)) return;
   long client = open_socket(family, type);
@@ -275,10 +290,11 @@ void local_socket_step(void) {
 void loopback_step(void) {
   struct sockaddr_in v4 = {.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
   struct sockaddr_in6 v6 = {.sin6_family = AF_INET6, .sin6_addr = IN6ADDR_LOOPBACK_INIT};
+  if (ONE_IN(3)) CHECK(inet_pton(AF_INET6, "::ffff:127.0.0.1", &v6.sin6_addr) == 1);
   int type = (int)ANY_OF(SOCK_STREAM, SOCK_STREAM, SOCK_DGRAM);
   if (!ONE_IN(10))
     common_step(any_fd_of("socket"));
-  else if (ONE_IN(4))
+  else if (ONE_IN(3))
     open_server(AF_INET6, type, &v6, sizeof v6);
   else
     open_server(AF_INET, type, &v4, sizeof v4);

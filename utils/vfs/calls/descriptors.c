@@ -12,6 +12,7 @@
 #include "files/pipe.h"
 
 #include "files/regular.h"
+#include "net/socket.h"
 #include "tree/access.h"
 #include "tree/mount.h"
 
@@ -168,6 +169,8 @@ long sys_ioctl(const struct call *c) {
     user_write_int(c->arg[2], (int)bytes);
     return 0;
   }
+  if (file->kind == &socket_kind && socket_knows_request(request))
+    return socket_ioctl(file->inode->socket, request, c->arg[2]);
   if (file->real_fd >= 0 && is_terminal_query(request))
     return kernel(SYS_ioctl, file->real_fd, request, c->arg[2]);
   // An epoll instance has no read, and kernels differ on its answer.

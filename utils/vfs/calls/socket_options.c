@@ -1,4 +1,7 @@
-// getsockopt and setsockopt. An option that is not listed here bails.
+// getsockopt and setsockopt.
+//
+// The kernel checks and rounds the value of each number that is listed here. Any other option
+// bails, except in an isolated network, which keeps the value and ignores it.
 
 #include <netinet/tcp.h>
 #include <sys/time.h>
@@ -6,72 +9,86 @@
 #include "base/bytes.h"
 #include "calls/calls.h"
 #include "core/clock.h"
+#include "net/peer.h"
 #include "net/probe.h"
-#include "net/socket.h"
 #include "tree/access.h"
 
-enum {
-  SMALLEST_SEND_BUFFER = 4608,
-  SMALLEST_RECEIVE_BUFFER = 2304,
-  LARGEST_BUFFER_REQUEST = 212992,  // The lowest default for net.core.wmem_max and rmem_max.
+enum { LONGEST_VALUE = 512, LOOPBACK_SEGMENT_BYTES = 65483 };
+
+// A hint changes nothing between two ends on the loopback device.
+#define HINT SOCKET_FLAGS
+
+static const struct number_option {
+  int level, name;
+  enum socket_flag flag;
+  bool is_approximate;  // It reports on a packet, and only the input's packets are all alike.
+} number_options[] = {
+    {SOL_SOCKET, SO_REUSEADDR, FLAG_REUSE_ADDRESS, false},
+    {SOL_SOCKET, SO_REUSEPORT, FLAG_REUSE_PORT, false},
+    {SOL_SOCKET, SO_KEEPALIVE, HINT, false},
+    {SOL_SOCKET, SO_BROADCAST, HINT, false},
+    {SOL_SOCKET, SO_SNDBUF, HINT, false},
+    {SOL_SOCKET, SO_RCVBUF, HINT, false},
+    {SOL_SOCKET, SO_TIMESTAMP, FLAG_TIME_STAMP, true},
+    {SOL_SOCKET, SO_TIMESTAMPNS, FLAG_FINE_TIME_STAMP, true},
+    {SOL_SOCKET, SO_PASSCRED, FLAG_CREDENTIALS, true},
+    {IPPROTO_TCP, TCP_NODELAY, HINT, false},
+    {IPPROTO_TCP, TCP_KEEPIDLE, HINT, false},
+    {IPPROTO_TCP, TCP_KEEPINTVL, HINT, false},
+    {IPPROTO_TCP, TCP_KEEPCNT, HINT, false},
+    {IPPROTO_TCP, TCP_USER_TIMEOUT, HINT, false},
+    {IPPROTO_IP, IP_TOS, HINT, false},
+    {IPPROTO_IP, IP_TTL, HINT, false},
+    {IPPROTO_IP, IP_MTU_DISCOVER, HINT, false},
+    {IPPROTO_IP, IP_PKTINFO, FLAG_PACKET_INFO, false},
+    {IPPROTO_IP, IP_RECVORIGDSTADDR, FLAG_DESTINATION, false},
+    {IPPROTO_IP, IP_RECVTTL, FLAG_TTL, true},
+    {IPPROTO_IP, IP_RECVTOS, FLAG_TOS, true},
+    {IPPROTO_IPV6, IPV6_TCLASS, HINT, false},
+    {IPPROTO_IPV6, IPV6_UNICAST_HOPS, HINT, false},
+    {IPPROTO_IPV6, IPV6_V6ONLY, FLAG_V6_ONLY, false},
+    {IPPROTO_IPV6, IPV6_RECVPKTINFO, FLAG_V6_PACKET_INFO, false},
+    {IPPROTO_IPV6, IPV6_RECVHOPLIMIT, FLAG_V6_HOP_LIMIT, true},
+    {IPPROTO_IPV6, IPV6_RECVTCLASS, FLAG_V6_CLASS, true},
 };
 
-// The option's index among the plain switches of this socket, or -1.
-static int find_flag(const struct socket *socket, int level, int name) {
-  if (level == SOL_SOCKET && name == SO_REUSEADDR) return FLAG_REUSE_ADDRESS;
-  if (level == SOL_SOCKET && name == SO_KEEPALIVE) return FLAG_KEEP_ALIVE;
-  if (level == SOL_SOCKET && name == SO_BROADCAST) return FLAG_BROADCAST;
-  if (socket->family == AF_UNIX) return -1;
-  if (level == SOL_SOCKET && name == SO_REUSEPORT) return FLAG_REUSE_PORT;
-  if (level == IPPROTO_TCP && name == TCP_NODELAY && socket->type == SOCK_STREAM)
-    return FLAG_NO_DELAY;
-  if (level == IPPROTO_IPV6 && name == IPV6_V6ONLY && socket->family == AF_INET6 &&
-      !socket->is_bound)
-    return FLAG_V6_ONLY;
-  return -1;
+// The newest comes first. An accepted socket shares its listener's list, so none ever changes.
+struct stored_option {
+  const struct stored_option *earlier;
+  int level, name;
+  size_t bytes;
+  char value[];
+};
+
+static const struct number_option *find_number(int level, int name) {
+  for (size_t i = 0; i < COUNT_OF(number_options); i++) {
+    const struct number_option *option = &number_options[i];
+    if (option->level == level && option->name == name)
+      return option->is_approximate && !network_is_isolated ? NULL : option;
+  }
+  return NULL;
 }
 
-// The option's index among the hints of this socket, or -1.
-static int find_hint(const struct socket *socket, int level, int name) {
-  static const struct {
-    int level, name;
-  } hints[SOCKET_HINTS] = {
-      {IPPROTO_TCP, TCP_KEEPIDLE},
-      {IPPROTO_TCP, TCP_KEEPINTVL},
-      {IPPROTO_TCP, TCP_KEEPCNT},
-      {IPPROTO_IP, IP_TOS},
-      {IPPROTO_IP, IP_TTL},
-      {IPPROTO_IPV6, IPV6_TCLASS},
-      {IPPROTO_IPV6, IPV6_UNICAST_HOPS},
-  };
-  bool has_level = level == IPPROTO_TCP
-                       ? socket->protocol == &tcp_protocol
-                       : socket->family == (level == IPPROTO_IP ? AF_INET : AF_INET6);
-  for (int i = 0; has_level && i < SOCKET_HINTS; i++)
-    if (hints[i].level == level && hints[i].name == name) return i;
-  return -1;
+static const struct stored_option *find_stored(const struct socket *socket, int level, int name) {
+  const struct stored_option *option = socket->options.stored;
+  while (option && (option->level != level || option->name != name)) option = option->earlier;
+  return option;
 }
 
-static noreturn void refuse(int level, int name) {
-  bail(WHY_CALL, "socket option %d of level %d is not emulated", name, level);
+static void store(struct socket *socket, int level, int name, const void *value, size_t bytes) {
+  struct stored_option *option = run_allocate(sizeof *option + bytes);
+  *option = (struct stored_option){socket->options.stored, level, name, bytes};
+  bytes_copy(option->value, value, bytes);
+  socket->options.stored = option;
+}
+
+static void require_isolation(int level, int name) {
+  bail_unless_isolated(WHY_CALL, "socket option %d of level %d is not emulated", name, level);
 }
 
 static void read_value(void *value, size_t bytes, const struct call *c) {
   if ((int)c->arg[4] < (int)bytes) fail(EINVAL);
   user_read(value, c->arg[3], bytes);
-}
-
-static int read_int(const struct call *c) {
-  int value;
-  read_value(&value, sizeof value, c);
-  return value;
-}
-
-static int read_buffer_size(const struct call *c, int smallest) {
-  unsigned wanted = read_int(c);
-  if (wanted > LARGEST_BUFFER_REQUEST)
-    bail(WHY_CALL, "a socket's buffer depends on the system's settings");
-  return (int)max_size(2 * wanted, smallest);
 }
 
 static int64_t read_timeout(const struct call *c) {
@@ -82,48 +99,57 @@ static int64_t read_timeout(const struct call *c) {
   return clock_nanoseconds((struct timespec){time.tv_sec, time.tv_usec * 1000});
 }
 
-static void set_linger(struct socket_options *options, const struct call *c) {
+// No data is ever on its way, so a close has nothing to linger for.
+static bool read_abortive(const struct call *c) {
   struct linger linger;
   read_value(&linger, sizeof linger, c);
-  if (linger.l_onoff && linger.l_linger) bail(WHY_CALL, "closing a socket would linger");
-  options->is_abortive = linger.l_onoff;
+  return linger.l_onoff && !linger.l_linger;
 }
 
-static void set_hint(struct socket *socket, int hint, const struct call *c) {
-  int level = c->arg[1], name = c->arg[2];
-  if ((int)c->arg[4] < (int)sizeof(int)) refuse(level, name);  // Some also take a single byte.
-  int wanted = read_int(c);
-  socket->options.hints[hint] = probe_option(socket, level, name, &wanted);
-  socket->options.has_set_hint[hint] = true;
+static void set_number(struct socket *socket, const struct number_option *option,
+                       const struct call *c) {
+  int wanted = 0;
+  size_t bytes = min_size((int)c->arg[4], sizeof wanted);  // IP also takes a single byte.
+  user_read(&wanted, c->arg[3], bytes);
+  int value = probe_set_option(socket, option->level, option->name, wanted, bytes);
+  if (option->flag == FLAG_V6_ONLY && socket->is_bound) fail(EINVAL);
+  if (option->flag != HINT) {
+    socket->options.flags[option->flag] = value;
+    return;
+  }
+  store(socket, option->level, option->name, &value, sizeof value);
+  if (option->level != SOL_SOCKET) return;
+  if (option->name == SO_RCVBUF) socket->options.receive_buffer = value;
+  if (option->name == SO_SNDBUF) {
+    socket->options.send_buffer = value;
+    socket->options.has_set_send_buffer = true;
+  }
+}
+
+static void set_other(struct socket *socket, int level, int name, const struct call *c) {
+  struct socket_options *options = &socket->options;
+  switch (level == SOL_SOCKET ? name : 0) {
+    case SO_RCVTIMEO: options->receive_timeout = read_timeout(c); break;
+    case SO_SNDTIMEO: options->send_timeout = read_timeout(c); break;
+    case SO_LINGER: options->is_abortive = read_abortive(c); break;
+    default: require_isolation(level, name);
+  }
+  char value[LONGEST_VALUE];
+  size_t bytes = min_size((int)c->arg[4], sizeof value);
+  user_read(value, c->arg[3], bytes);
+  store(socket, level, name, value, bytes);
 }
 
 long sys_setsockopt(const struct call *c) {
+  if ((int)c->arg[4] < 0) return -EINVAL;
   struct socket *socket = socket_at(c->arg[0]);
-  struct socket_options *options = &socket->options;
   int level = c->arg[1], name = c->arg[2];
-  int flag = find_flag(socket, level, name);
-  if (flag >= 0) {
-    options->flags[flag] = read_int(c);
-    return 0;
-  }
-  int hint = find_hint(socket, level, name);
-  if (hint >= 0) {
-    set_hint(socket, hint, c);
-    return 0;
-  }
   if (level != SOL_SOCKET && socket->family == AF_UNIX) return -EOPNOTSUPP;
-  if (level != SOL_SOCKET) refuse(level, name);
-  switch (name) {
-    case SO_SNDBUF:
-      options->send_buffer = read_buffer_size(c, SMALLEST_SEND_BUFFER);
-      options->has_set_send_buffer = true;
-      break;
-    case SO_RCVBUF: options->receive_buffer = read_buffer_size(c, SMALLEST_RECEIVE_BUFFER); break;
-    case SO_RCVTIMEO: options->receive_timeout = read_timeout(c); break;
-    case SO_SNDTIMEO: read_timeout(c); break;  // A send that would wait bails anyway.
-    case SO_LINGER: set_linger(options, c); break;
-    default: refuse(level, name);
-  }
+  const struct number_option *option = find_number(level, name);
+  if (option)
+    set_number(socket, option, c);
+  else
+    set_other(socket, level, name, c);
   return 0;
 }
 
@@ -134,27 +160,50 @@ static long write_value(const void *value, size_t bytes, const struct call *c) {
   return 0;
 }
 
-static int get_int(struct socket *socket, int level, int name) {
-  int flag = find_flag(socket, level, name);
-  if (flag >= 0) return socket->options.flags[flag];
-  int hint = find_hint(socket, level, name);
-  if (hint >= 0 && socket->options.has_set_hint[hint]) return socket->options.hints[hint];
-  if (hint >= 0) return probe_option(socket, level, name, NULL);
-  if (level != SOL_SOCKET) refuse(level, name);
-  bool is_tuned = socket->protocol == &tcp_protocol && socket->peer;
-  if (name == SO_SNDBUF && (!is_tuned || socket->options.has_set_send_buffer))
-    return socket->options.send_buffer;
-  if (name == SO_RCVBUF && !is_tuned) return socket->options.receive_buffer;
-  switch (name) {
-    case SO_TYPE: return socket->type;
-    case SO_DOMAIN: return socket->family;
-    case SO_ERROR: return (int)-socket_take_error(socket);
-    case SO_ACCEPTCONN: return socket->state == SOCKET_LISTENING;
-    case SO_PROTOCOL:
-      if (socket->family == AF_UNIX) return 0;
-      return socket->type == SOCK_STREAM ? IPPROTO_TCP : IPPROTO_UDP;
-    default: refuse(level, name);
+static long write_int(int value, const struct call *c) {
+  return write_value(&value, sizeof value, c);
+}
+
+static long get_number(const struct socket *socket, const struct number_option *option,
+                       const struct call *c) {
+  int level = option->level, name = option->name, room = user_read_int(c->arg[4]);
+  int usual = probe_get_option(socket, level, name);
+  if (level == IPPROTO_IP && room && room < (int)sizeof(int)) require_isolation(level, name);
+  if (option->flag != HINT) return write_int(socket->options.flags[option->flag], c);
+  const struct stored_option *stored = find_stored(socket, level, name);
+  if (stored) return write_value(stored->value, stored->bytes, c);
+  // The kernel tunes the buffers of a connection as it goes.
+  if (socket->protocol == &tcp_protocol && socket->peer && level == SOL_SOCKET &&
+      (name == SO_SNDBUF || name == SO_RCVBUF))
+    require_isolation(level, name);
+  return write_int(usual, c);
+}
+
+static uint8_t tcp_state(const struct socket *socket) {
+  if (socket->state == SOCKET_LISTENING) return TCP_LISTEN;
+  if (socket->state != SOCKET_CONNECTED) return TCP_CLOSE;
+  if (socket->has_received_end) return TCP_CLOSE_WAIT;
+  return socket->shut & SHUT_SENDING ? TCP_FIN_WAIT2 : TCP_ESTABLISHED;
+}
+
+static long get_unlisted(const struct socket *socket, int level, int name, const struct call *c) {
+  require_isolation(level, name);
+  if (socket->protocol == &tcp_protocol && level == IPPROTO_TCP && name == TCP_INFO) {
+    struct tcp_info info = {.tcpi_state = tcp_state(socket),
+                            .tcpi_snd_mss = LOOPBACK_SEGMENT_BYTES,
+                            .tcpi_rcv_mss = LOOPBACK_SEGMENT_BYTES};
+    return write_value(&info, sizeof info, c);
   }
+  const struct stored_option *stored = find_stored(socket, level, name);
+  if (stored) return write_value(stored->value, stored->bytes, c);
+  char value[LONGEST_VALUE] = "";
+  size_t room = min_size(user_read_int(c->arg[4]), sizeof value);
+  return write_value(value, probe_get_value(socket, level, name, value, room), c);
+}
+
+static int protocol_number(const struct socket *socket) {
+  if (!socket_is_internet(socket)) return 0;
+  return socket->type == SOCK_STREAM ? IPPROTO_TCP : IPPROTO_UDP;
 }
 
 long sys_getsockopt(const struct call *c) {
@@ -162,13 +211,18 @@ long sys_getsockopt(const struct call *c) {
   int level = c->arg[1], name = c->arg[2];
   if (socket->family == AF_UNIX && level != SOL_SOCKET) return -EOPNOTSUPP;
   if (user_read_int(c->arg[4]) < 0) return -EINVAL;
-  if (name == SO_PEERCRED && socket->family == AF_UNIX && socket->peer &&
-      socket->type != SOCK_DGRAM) {
-    struct ucred credentials = {identity.process, identity.user, identity.group};
-    return write_value(&credentials, sizeof credentials, c);
+  const struct number_option *option = find_number(level, name);
+  if (option) return get_number(socket, option, c);
+  switch (level == SOL_SOCKET ? name : 0) {
+    case SO_TYPE: return write_int(socket->type, c);
+    case SO_DOMAIN: return write_int(socket->family, c);
+    case SO_PROTOCOL: return write_int(protocol_number(socket), c);
+    case SO_ERROR: return write_int((int)-socket_take_error(socket), c);
+    case SO_ACCEPTCONN: return write_int(socket->state == SOCKET_LISTENING, c);
+    case SO_PEERCRED:
+      if (socket->family != AF_UNIX || !socket->peer || socket->type == SOCK_DGRAM) break;
+      struct ucred credentials = {identity.process, identity.user, identity.group};
+      return write_value(&credentials, sizeof credentials, c);
   }
-  // IP answers a short request with a single byte.
-  if (level == IPPROTO_IP && user_read_int(c->arg[4]) < (int)sizeof(int)) refuse(level, name);
-  int value = get_int(socket, level, name);
-  return write_value(&value, sizeof value, c);
+  return get_unlisted(socket, level, name, c);
 }

@@ -2,7 +2,7 @@
 
 #include "base/bytes.h"
 #include "calls/calls.h"
-#include "net/socket.h"
+#include "net/peer.h"
 
 enum {
   CREATION_FLAGS = SOCK_CLOEXEC | SOCK_NONBLOCK,
@@ -14,13 +14,20 @@ static struct socket *make_socket(int family, int type_and_flags, int protocol) 
   if (type_and_flags & ~(TYPE_MASK | CREATION_FLAGS)) fail(EINVAL);
   int type = type_and_flags & TYPE_MASK;
   bool is_usual = type == SOCK_STREAM || type == SOCK_DGRAM;
-  bool is_local = family == AF_UNIX && (is_usual || type == SOCK_SEQPACKET) && !protocol;
+  bool is_local = family == AF_UNIX && (is_usual || type == SOCK_SEQPACKET) &&
+                  (!protocol || protocol == PF_UNIX);
   bool is_internet = (family == AF_INET || family == AF_INET6) && is_usual &&
                      (!protocol || protocol == (type == SOCK_STREAM ? IPPROTO_TCP : IPPROTO_UDP));
-  if (!is_local && !is_internet)
-    bail(WHY_CALL, "sockets of family %d, type %d and protocol %d are not emulated", family, type,
-         protocol);
-  return socket_new(family, type);
+  bool is_routing =
+      family == AF_NETLINK && (type == SOCK_RAW || type == SOCK_DGRAM) && protocol == NETLINK_ROUTE;
+  if (is_local || is_internet || is_routing) return socket_new(family, type);
+  bail_unless_isolated(WHY_CALL, "sockets of family %d, type %d and protocol %d are not emulated",
+                       family, type, protocol);
+  // As for a user without privileges, on a kernel without the rarer protocols.
+  if (family == AF_PACKET || (type == SOCK_RAW && family != AF_NETLINK)) fail(EPERM);
+  bool is_known =
+      family == AF_UNIX || family == AF_INET || family == AF_INET6 || family == AF_NETLINK;
+  fail(is_known ? EPROTONOSUPPORT : EAFNOSUPPORT);
 }
 
 static int install(int fd, struct socket *socket, int flags) {
@@ -50,7 +57,7 @@ long sys_socketpair(const struct call *c) {
 long sys_bind(const struct call *c) {
   struct socket *socket = socket_at(c->arg[0]);
   struct address address;
-  socket_read_address(&address, c->arg[1], c->arg[2]);
+  address_read(&address, c->arg[1], c->arg[2]);
   return socket->protocol->bind(socket, &address);
 }
 
@@ -65,11 +72,11 @@ long sys_listen(const struct call *c) {
 }
 
 long sys_connect(const struct call *c) {
-  bool may_block = !(file_at(c->arg[0])->flags & O_NONBLOCK);
-  struct address address;
-  socket_read_address(&address, c->arg[1], c->arg[2]);
+  struct message call;
+  socket_start_message(&call, file_at(c->arg[0]), NULL, 0);
+  address_read(&call.address, c->arg[1], c->arg[2]);
   struct socket *socket = socket_at(c->arg[0]);
-  return socket->protocol->connect(socket, &address, may_block);
+  return socket->protocol->connect(socket, &call);
 }
 
 static const struct address *peer_address(const struct socket *socket) {
@@ -77,19 +84,20 @@ static const struct address *peer_address(const struct socket *socket) {
 }
 
 static long accept_with(const struct call *c, int flags) {
-  bool may_block = !(file_at(c->arg[0])->flags & O_NONBLOCK);
+  struct message call;
+  socket_start_message(&call, file_at(c->arg[0]), NULL, 0);
   if (flags & ~CREATION_FLAGS) return -EINVAL;
   int fd = descriptor_next_free(0);
   struct socket *listener = socket_at(c->arg[0]);
   if (!listener->protocol->listen) return -EOPNOTSUPP;
   if (listener->state != SOCKET_LISTENING) return -EINVAL;
   if (!listener->first_waiting) {
-    if (may_block && listener->shut & SHUT_RECEIVING) return -EINVAL;
-    return socket_would_block(listener, may_block ? 0 : MSG_DONTWAIT);
+    if (!(call.flags & MSG_DONTWAIT) && listener->shut & SHUT_RECEIVING) return -EINVAL;
+    return socket_would_block(listener, &call);
   }
-  if (c->arg[1] &&
-      socket_write_address(peer_address(listener->first_waiting), c->arg[1], c->arg[2]))
+  if (c->arg[1] && address_write(peer_address(listener->first_waiting), c->arg[1], c->arg[2]))
     bail(WHY_CALL, "a fault loses a connection");
+  listener->first_waiting->is_taken = true;
   return install(fd, socket_take_waiting(listener), flags);
 }
 
@@ -99,16 +107,19 @@ long sys_accept4(const struct call *c) { return accept_with(c, c->arg[3]); }
 long sys_shutdown(const struct call *c) {
   struct socket *socket = socket_at(c->arg[0]);
   unsigned how = c->arg[1];
-  return how > SHUT_RDWR ? -EINVAL : socket->protocol->shutdown(socket, how + 1);
+  if (how > SHUT_RDWR) return -EINVAL;
+  if (how != SHUT_RD) peer_hear_end(socket);
+  return socket->protocol->shutdown(socket, how + 1);
 }
 
 long sys_getsockname(const struct call *c) {
-  return socket_write_address(&socket_at(c->arg[0])->own, c->arg[1], c->arg[2]);
+  return address_write(&socket_at(c->arg[0])->own, c->arg[1], c->arg[2]);
 }
 
 long sys_getpeername(const struct call *c) {
   const struct socket *socket = socket_at(c->arg[0]);
+  if (socket->family == AF_NETLINK) return address_write(&socket->remote, c->arg[1], c->arg[2]);
   if (socket->state != SOCKET_CONNECTED) return -ENOTCONN;
   if (socket->family != AF_UNIX && !socket->remote.v4.sin_port) return -ENOTCONN;
-  return socket_write_address(peer_address(socket), c->arg[1], c->arg[2]);
+  return address_write(peer_address(socket), c->arg[1], c->arg[2]);
 }

@@ -7,27 +7,21 @@
 #include "base/text.h"
 #include "core/words.h"
 #include "files/epoll.h"
+#include "files/wait.h"
+#include "net/peer.h"
 #include "net/probe.h"
-#include "net/socket.h"
 #include "tree/access.h"
 #include "tree/names.h"
 
 enum {
-  NAME_OFFSET = offsetof(struct sockaddr_un, sun_path),
   LARGEST_STREAM_PIECE = 36544,  // Eight pages, and what fits a ninth beside the kernel's header.
-  DATAGRAM_OVERHEAD = 32,
   SHORTEST_DATAGRAM_QUEUE = 10,  // The kernel's default for net.unix.max_dgram_qlen.
 };
 
 static void check_address(const struct address *address) {
-  if (address->length <= NAME_OFFSET || address->length > sizeof address->local ||
+  if (address->length <= LOCAL_NAME_OFFSET || address->length > sizeof address->local ||
       address->family != AF_UNIX)
     fail(EINVAL);
-}
-
-// The storage is longer than any address, and cleared, so the path is terminated.
-static const char *path_of(const struct address *address) {
-  return (const char *)&address->storage + NAME_OFFSET;
 }
 
 // Prefers an open socket. A closed one still shows that the name was not some other process's.
@@ -54,13 +48,14 @@ static long create_name(const struct call *call) {
 }
 
 static long bind_path(struct socket *socket, const struct address *address) {
-  struct call call = {.arg = {(long)path_of(address), socket->is_bound}};
+  struct call call = {.arg = {(long)address_path(address), socket->is_bound}};
   long result = outcome_of_nested(create_name, &call);
   if (result < 0) return result == -EEXIST ? -EADDRINUSE : result;
   ((struct inode *)result)->socket = socket;
   socket->own = *address;
-  socket->own.length = NAME_OFFSET + string_length(path_of(address)) + 1;
+  socket->own.length = LOCAL_NAME_OFFSET + string_length(address_path(address)) + 1;
   socket->is_bound = true;
+  peer_note_bind(socket, address);
   return 0;
 }
 
@@ -68,41 +63,53 @@ static long bind_automatically(struct socket *socket) {
   if (socket->is_bound) return 0;
   char *name = socket->own.local.sun_path + 1;
   size_t digits = text_format(name, sizeof "12345", "%05lx", socket->inode->st.st_ino & 0xfffff);
-  socket->own.length = NAME_OFFSET + 1 + digits;
+  socket->own.length = LOCAL_NAME_OFFSET + 1 + digits;
   socket->is_bound = true;
   return 0;
 }
 
 static long local_bind(struct socket *socket, const struct address *address) {
-  if (address->length == NAME_OFFSET && address->family == AF_UNIX)
+  if (address->length == LOCAL_NAME_OFFSET && address->family == AF_UNIX)
     return bind_automatically(socket);
   check_address(address);
-  if (*path_of(address)) return bind_path(socket, address);
+  if (*address_path(address)) return bind_path(socket, address);
   if (socket->is_bound) return -EINVAL;
   const struct socket *holder = find_abstract(address, socket->type);
   if (holder && !holder->is_closed) return -EADDRINUSE;
   probe_address(socket, address);
   socket->own = *address;
   socket->is_bound = true;
+  peer_note_bind(socket, address);
   return 0;
 }
 
-static struct socket *find_by_path(const char *path) {
+// Stands in for another process, such as the system's logger, that takes datagrams and answers
+// none.
+static struct socket *new_drain(void) {
+  struct socket *drain = socket_new(AF_UNIX, SOCK_DGRAM);
+  drain->is_drain = true;
+  return drain;
+}
+
+static struct socket *find_by_path(const char *path, int type) {
   struct location at = path_locate_text(AT_FDCWD, path, string_length(path), PATH_FOLLOW);
   struct inode *inode = path_existing(&at);
   access_require(inode, W_OK);
   if (!S_ISSOCK(inode->st.st_mode) || inode->label) fail(ECONNREFUSED);
-  if (inode->disk) bail(WHY_NETWORK, "%s may lead to another process", path);
-  return inode->socket;
+  if (!inode->disk) return inode->socket;
+  bail_unless_isolated(WHY_NETWORK, "%s may lead to another process", path);
+  return type == SOCK_DGRAM ? new_drain() : NULL;
 }
 
-static struct socket *find_peer(const struct socket *socket, const struct address *address) {
+static struct socket *find_peer(struct socket *socket, const struct address *address) {
   check_address(address);
-  bool is_abstract = !*path_of(address);
-  struct socket *peer =
-      is_abstract ? find_abstract(address, socket->type) : find_by_path(path_of(address));
+  struct socket *server = peer_serve(socket, address);
+  if (server) return server;
+  bool is_abstract = !*address_path(address);
+  struct socket *peer = is_abstract ? find_abstract(address, socket->type)
+                                    : find_by_path(address_path(address), socket->type);
   if (!peer && is_abstract)
-    bail(WHY_NETWORK, "an abstract socket name may lead to another process");
+    bail_unless_isolated(WHY_NETWORK, "an abstract socket name may lead to another process");
   if (!peer || peer->is_closed) fail(ECONNREFUSED);
   if (peer->type != socket->type) fail(EPROTOTYPE);
   return peer;
@@ -112,13 +119,10 @@ static long local_listen(struct socket *socket) {
   return socket->is_bound && socket->state != SOCKET_CONNECTED ? 0 : -EINVAL;
 }
 
-static long connect_stream(struct socket *socket, const struct address *address, bool may_block) {
-  struct socket *listener = find_peer(socket, address);
+static long connect_stream(struct socket *socket, const struct message *call) {
+  struct socket *listener = find_peer(socket, &call->address);
   if (listener->state != SOCKET_LISTENING || listener->shut & SHUT_RECEIVING) return -ECONNREFUSED;
-  if (listener->waiting_count > listener->backlog) {
-    if (may_block) bail(WHY_OUTSIDE, "connect would block");
-    return -EAGAIN;
-  }
+  if (listener->waiting_count > listener->backlog) return socket_send_would_block(socket, call);
   if (socket->state != SOCKET_FRESH) return socket->state == SOCKET_CONNECTED ? -EISCONN : -EINVAL;
   socket_add_waiting(listener, socket);
   return 0;
@@ -137,9 +141,9 @@ static void change_peer(struct socket *socket, struct socket *peer) {
   socket_wake(old, EPOLL_WAKE_ALL);
 }
 
-static long connect_datagram(struct socket *socket, const struct address *address, bool may_block) {
-  (void)may_block;
-  if (address->length < NAME_OFFSET) return -EINVAL;
+static long connect_datagram(struct socket *socket, const struct message *call) {
+  const struct address *address = &call->address;
+  if (address->length < LOCAL_NAME_OFFSET) return -EINVAL;
   struct socket *peer = address->family == AF_UNSPEC ? NULL : find_peer(socket, address);
   if (peer && peer->peer && peer->peer != socket) return -EPERM;
   change_peer(socket, peer);
@@ -157,44 +161,46 @@ static long local_shutdown(struct socket *socket, unsigned directions) {
 }
 
 // Each piece goes through whole, as long as the buffer is not full before it.
-static bool is_full(const struct socket *socket, const struct message *message) {
-  if (socket->unread_cost < (size_t)socket->options.send_buffer) return false;
-  if (!(message->flags & MSG_DONTWAIT)) bail(WHY_OUTSIDE, "sending on a full socket would block");
-  return true;
+static bool is_full(const struct socket *socket) {
+  return socket->unread_cost >= (size_t)socket->options.send_buffer;
 }
 
 static long deliver(struct socket *socket, struct socket *peer, struct message *message,
                     size_t bytes) {
-  return socket_deliver(socket, peer, message, bytes, probe_message_cost(socket->type, bytes));
+  if (peer->is_drain) return socket_lose(message);
+  size_t cost = socket->is_peer || peer->is_peer ? 0 : probe_message_cost(socket->type, bytes);
+  return socket_deliver(socket, peer, message, bytes, cost);
 }
 
 static long send_stream(struct socket *socket, struct message *message) {
   if (message->address.length) return socket->peer ? -EISCONN : -EOPNOTSUPP;
   if (!socket->peer) return -ENOTCONN;
-  if (socket->shut & SHUT_SENDING) return socket_broken_pipe(message);
-  if (!message->io->left) return 0;
+  size_t done = message->file ? wait_skip_done(message->io) : 0;
+  if (done) message->passed = NULL;  // They went with the first piece.
+  if (socket->shut & SHUT_SENDING) return done ? (long)done : socket_broken_pipe(message);
   size_t piece = min_size(socket->options.send_buffer / 2 - 64, LARGEST_STREAM_PIECE);
-  long done = 0;
-  while (message->io->left && !is_full(socket, message)) {
+  while (message->io->left) {
+    if (is_full(socket)) return wait_keep_done(done, socket_send_would_block(socket, message));
     if (socket->peer->shut & SHUT_RECEIVING) return socket_broken_pipe(message);
     char first;
     io_span(message->io);
-    if (done && host_copy(&first, message->io->cursor, 1)) return done;
+    if (done && host_copy(&first, message->io->cursor, 1)) break;
     done += deliver(socket, socket->peer, message, min_size(message->io->left, piece));
   }
-  return done ? done : -EAGAIN;
+  return (long)done;
 }
 
 static void check_queue(const struct socket *socket, const struct socket *peer) {
   if (peer->peer != socket && peer->received.count > SHORTEST_DATAGRAM_QUEUE)
-    bail(WHY_CALL, "a socket's queue of datagrams may be full");
+    bail_unless_isolated(WHY_CALL, "a socket's queue of datagrams may be full");
 }
 
 static long refuse_datagram(struct socket *socket, const struct message *message) {
-  if (message->io->left + DATAGRAM_OVERHEAD > (size_t)socket->options.send_buffer) return -EMSGSIZE;
+  if (message->io->left + LOCAL_DATAGRAM_OVERHEAD > (size_t)socket->options.send_buffer)
+    return -EMSGSIZE;
   if (socket->error) return socket_take_error(socket);
   if (socket->shut & SHUT_SENDING) return -EPIPE;
-  return is_full(socket, message) ? -EAGAIN : 0;
+  return is_full(socket) ? socket_send_would_block(socket, message) : 0;
 }
 
 static long send_datagram(struct socket *socket, struct message *message) {
@@ -223,7 +229,7 @@ static long send_packet(struct socket *socket, struct message *message) {
 }
 
 static void hide_missing_name(struct address *address) {
-  if (address->length == NAME_OFFSET) address->length = 0;
+  if (address->length == LOCAL_NAME_OFFSET) address->length = 0;
 }
 
 static long receive_stream(struct socket *socket, struct message *message) {
@@ -233,8 +239,9 @@ static long receive_stream(struct socket *socket, struct message *message) {
     hide_missing_name(&message->address);
     return socket_receive_stream(socket, message);
   }
+  socket->is_awaited = true;
   if (socket->error) return socket_take_error(socket);
-  return socket->shut & SHUT_RECEIVING ? 0 : socket_would_block(socket, message->flags);
+  return socket->shut & SHUT_RECEIVING ? 0 : socket_would_block(socket, message);
 }
 
 static long receive_datagram(struct socket *socket, struct message *message) {
@@ -248,8 +255,9 @@ static long receive_datagram(struct socket *socket, struct message *message) {
     hide_missing_name(&message->address);
     return result;
   }
+  socket->is_awaited = true;
   if (socket->shut & SHUT_RECEIVING && (is_sequenced || !(message->flags & MSG_DONTWAIT))) return 0;
-  return socket_would_block(socket, message->flags);
+  return socket_would_block(socket, message);
 }
 
 static unsigned local_poll(const struct socket *socket) {
@@ -271,7 +279,8 @@ static void hang_up(struct socket *socket, bool is_abrupt) {
 
 static void local_close(struct socket *socket) {
   if (socket->type == SOCK_SEQPACKET && socket->received.count == 1 && !socket->received.bytes)
-    bail(WHY_CALL, "kernels differ on whether an unread empty packet resets a connection");
+    bail_unless_isolated(WHY_CALL,
+                         "kernels differ on whether an unread empty packet resets a connection");
   hang_up(socket, socket->received.count);
   for (struct socket *server; (server = socket_take_waiting(socket));) hang_up(server, true);
 }

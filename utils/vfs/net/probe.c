@@ -4,9 +4,12 @@
 
 #include "base/bytes.h"
 #include "core/words.h"
+#include "net/peer.h"
 
 enum {
-  KINDS = 7,
+  KINDS = 9,
+  REMEMBERED_OPTIONS = 64,
+  NO_VALUE = -1,
   REMEMBERED_ADDRESSES = 8,
   COST_STEP_BYTES = 64,  // The kernel rounds its buffers up to cache lines.
   LARGEST_MEASURED_BYTES = 128 << 10,
@@ -17,6 +20,15 @@ static struct {
   struct socket_options options;
 } kinds[KINDS];
 
+// Servers set the same few options on every connection.
+static struct option_answer {
+  struct option_question {
+    int family, type, level, name, wanted, bytes;
+  } question;
+  int value, error;
+} option_answers[REMEMBERED_OPTIONS];
+static size_t option_count;
+
 static struct free_address {
   int type;
   bool may_reuse;
@@ -24,7 +36,7 @@ static struct free_address {
 } free_addresses[REMEMBERED_ADDRESSES];
 static size_t free_count;
 
-static long open_real(int family, int type) {
+long probe_open(int family, int type) {
   long fd = kernel(SYS_socket, family, type | SOCK_CLOEXEC, 0);
   if (fd == -EAFNOSUPPORT) fail(EAFNOSUPPORT);
   if (fd < 0) bail(WHY_SYSTEM, "cannot create a socket (errno %ld)", -fd);
@@ -42,7 +54,7 @@ const struct socket_options *probe_default_options(int family, int type) {
   size_t i = 0;
   for (; kinds[i].family; i++)
     if (kinds[i].family == family && kinds[i].type == type) return &kinds[i].options;
-  long fd = open_real(family, type);
+  long fd = probe_open(family, type);
   struct socket_options *options = &kinds[i].options;
   options->send_buffer = real_option(fd, SOL_SOCKET, SO_SNDBUF);
   options->receive_buffer = real_option(fd, SOL_SOCKET, SO_RCVBUF);
@@ -53,13 +65,46 @@ const struct socket_options *probe_default_options(int family, int type) {
   return options;
 }
 
-int probe_option(const struct socket *socket, int level, int name, const int *wanted) {
-  long fd = open_real(socket->family, socket->type);
-  long result = wanted ? kernel(SYS_setsockopt, fd, level, name, wanted, sizeof *wanted) : 0;
-  int value = real_option(fd, level, name);
+static const struct option_answer *answer_to(struct option_question question) {
+  for (size_t i = 0; i < min_size(option_count, REMEMBERED_OPTIONS); i++)
+    if (words_equal(&option_answers[i].question, &question, sizeof question))
+      return &option_answers[i];
+  long fd = probe_open(question.family, question.type), result = 0;
+  struct option_answer *answer = &option_answers[option_count++ % REMEMBERED_OPTIONS];
+  *answer = (struct option_answer){.question = question};
+  if (question.bytes != NO_VALUE)
+    result =
+        kernel(SYS_setsockopt, fd, question.level, question.name, &question.wanted, question.bytes);
+  socklen_t length = sizeof answer->value;
+  if (!result)
+    result = kernel(SYS_getsockopt, fd, question.level, question.name, &answer->value, &length);
+  answer->error = (int)-result;
+  kernel(SYS_close, fd);
+  return answer;
+}
+
+static int ask(const struct socket *socket, int level, int name, int wanted, int bytes) {
+  const struct option_answer *answer =
+      answer_to((struct option_question){socket->family, socket->type, level, name, wanted, bytes});
+  if (answer->error) fail(answer->error);
+  return answer->value;
+}
+
+int probe_get_option(const struct socket *socket, int level, int name) {
+  return ask(socket, level, name, 0, NO_VALUE);
+}
+
+int probe_set_option(const struct socket *socket, int level, int name, int wanted, size_t bytes) {
+  return ask(socket, level, name, wanted, (int)bytes);
+}
+
+size_t probe_get_value(const struct socket *socket, int level, int name, void *value, size_t room) {
+  long fd = probe_open(socket->family, socket->type);
+  socklen_t length = room;
+  long result = kernel(SYS_getsockopt, fd, level, name, value, &length);
   kernel(SYS_close, fd);
   if (result) fail((int)-result);
-  return value;
+  return min_size(length, room);
 }
 
 static int measure_cost(int type, size_t bytes) {
@@ -86,6 +131,7 @@ size_t probe_message_cost(int type, size_t bytes) {
 }
 
 void probe_address(const struct socket *socket, const struct address *address) {
+  if (network_is_isolated) return;
   int may_reuse = socket->options.flags[FLAG_REUSE_ADDRESS];
   for (size_t i = 0; i < min_size(free_count, REMEMBERED_ADDRESSES); i++) {
     const struct free_address *known = &free_addresses[i];
@@ -94,7 +140,9 @@ void probe_address(const struct socket *socket, const struct address *address) {
         words_equal(&known->address.storage, &address->storage, address->length))
       return;
   }
-  long fd = open_real(socket->family, socket->type);
+  long fd = probe_open(socket->family, socket->type);
+  int is_v6_only = socket->options.flags[FLAG_V6_ONLY];
+  kernel(SYS_setsockopt, fd, IPPROTO_IPV6, IPV6_V6ONLY, &is_v6_only, sizeof is_v6_only);
   // Shared like that, a real UDP port would take datagrams away from its owner.
   if (may_reuse && socket->type == SOCK_STREAM)
     kernel(SYS_setsockopt, fd, SOL_SOCKET, SO_REUSEADDR, &may_reuse, sizeof may_reuse);
@@ -106,4 +154,7 @@ void probe_address(const struct socket *socket, const struct address *address) {
       (struct free_address){socket->type, may_reuse, *address};
 }
 
-void probe_forget_addresses(void) { free_count = 0; }
+void probe_forget_addresses(void) {
+  free_count = 0;
+  socket_forget_interfaces();
+}

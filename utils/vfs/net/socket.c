@@ -4,9 +4,9 @@
 #include <signal.h>
 
 #include "base/bytes.h"
-#include "core/words.h"
 #include "files/epoll.h"
-#include "files/real.h"
+#include "files/wait.h"
+#include "net/peer.h"
 #include "net/probe.h"
 #include "tree/mount.h"
 
@@ -20,25 +20,17 @@ struct socket *socket_at(long fd) {
   return inode->socket;
 }
 
-void socket_read_address(struct address *address, long from, int length) {
-  if ((unsigned)length > sizeof address->storage) fail(EINVAL);
-  words_clear(address, sizeof *address);
-  address->length = length;
-  user_read(&address->storage, from, length);
-}
-
-long socket_write_address(const struct address *address, long to, long length_pointer) {
-  int room;
-  if (host_copy(&room, (void *)length_pointer, sizeof room)) return -EFAULT;
-  if (room < 0) return -EINVAL;
-  if (host_copy((void *)to, &address->storage, min_size(room, address->length))) return -EFAULT;
-  return host_copy((void *)length_pointer, &address->length, sizeof room) ? -EFAULT : 0;
-}
-
 static const struct protocol *protocol_for(int family, int type) {
+  if (family == AF_NETLINK) return &netlink_protocol;
   if (family != AF_UNIX) return type == SOCK_STREAM ? &tcp_protocol : &udp_protocol;
   if (type == SOCK_DGRAM) return &local_datagram_protocol;
   return type == SOCK_STREAM ? &local_stream_protocol : &local_packet_protocol;
+}
+
+static socklen_t unnamed_length(int family) {
+  if (family == AF_UNIX) return sizeof(sa_family_t);
+  if (family == AF_NETLINK) return sizeof(struct sockaddr_nl);
+  return family == AF_INET ? sizeof(struct sockaddr_in) : sizeof(struct sockaddr_in6);
 }
 
 struct socket *socket_new(int family, int type) {
@@ -47,9 +39,8 @@ struct socket *socket_new(int family, int type) {
   socket->protocol = protocol_for(family, type);
   socket->family = socket->own.family = family;
   socket->type = type;
-  socket->own.length = family == AF_UNIX   ? sizeof(sa_family_t)
-                       : family == AF_INET ? sizeof(struct sockaddr_in)
-                                           : sizeof(struct sockaddr_in6);
+  socket->own.length = unnamed_length(family);
+  socket->remote = socket->own;
   socket->inode = mount_new_hidden_inode(MOUNT_SOCKETS);
   socket->inode->label = "socket";
   socket->inode->socket = socket;
@@ -66,6 +57,7 @@ struct file *socket_new_file(struct socket *socket, int flags) {
 struct socket *socket_add_waiting(struct socket *listener, struct socket *client) {
   struct socket *server = socket_new(listener->family, listener->type);
   server->own = listener->own;
+  server->options.flags[FLAG_CREDENTIALS] = listener->options.flags[FLAG_CREDENTIALS];
   server->is_bound = server->is_accepted = true;
   server->state = client->state = SOCKET_CONNECTED;
   server->peer = client;
@@ -75,6 +67,7 @@ struct socket *socket_add_waiting(struct socket *listener, struct socket *client
   *link = server;
   listener->waiting_count++;
   socket_wake(listener, POLLIN | POLLRDNORM);
+  if (listener->is_peer) peer_accept(listener);
   return server;
 }
 
@@ -94,10 +87,23 @@ long socket_take_error(struct socket *socket) {
 
 void socket_wake(struct socket *socket, unsigned events) { epoll_wake(socket->inode, events); }
 
-long socket_would_block(const struct socket *socket, int message_flags) {
-  if (message_flags & MSG_DONTWAIT) return -EAGAIN;
-  if (!socket->options.receive_timeout) bail(WHY_OUTSIDE, "waiting on a socket would block");
-  return real_wait(NULL, 0, socket->options.receive_timeout, NULL) ? -EINTR : -EAGAIN;
+static long wait_for(const struct message *message, int64_t timeout) {
+  if (message->flags & MSG_DONTWAIT) return -EAGAIN;
+  return wait_on(message->file, timeout ? timeout : WAIT_FOREVER);
+}
+
+long socket_would_block(struct socket *socket, const struct message *message) {
+  socket->is_awaited = true;
+  return wait_for(message, socket->options.receive_timeout);
+}
+
+long socket_send_would_block(const struct socket *socket, const struct message *message) {
+  return wait_for(message, socket->options.send_timeout);
+}
+
+unsigned socket_always_writable(const struct socket *socket) {
+  (void)socket;
+  return POLLOUT | POLLWRNORM | POLLWRBAND;
 }
 
 long socket_broken_pipe(const struct message *message) {
@@ -107,10 +113,12 @@ long socket_broken_pipe(const struct message *message) {
 
 long socket_deliver(struct socket *sender, struct socket *receiver, struct message *message,
                     size_t bytes, size_t cost) {
+  if (receiver->is_peer) return peer_hear(sender, message, bytes);
   struct packet *packet = packet_fill(message->io, bytes, bytes, 0);
   packet->cost = cost;
   packet->envelope = run_allocate(sizeof *packet->envelope);
-  *packet->envelope = (struct envelope){sender, sender->own, message->passed};
+  *packet->envelope =
+      (struct envelope){.sender = sender, .from = sender->own, .passed = message->passed};
   for (size_t i = 0; message->passed && i < message->passed->count; i++)
     file_retain(message->passed->files[i]);
   message->passed = NULL;
@@ -139,6 +147,7 @@ static struct passed_files *consume(struct socket *socket, size_t bytes) {
   struct packet *packet = socket->received.first;
   struct envelope *envelope = packet->envelope;
   struct passed_files *passed = envelope->passed;
+  if (envelope->sender->is_peer) peer_note_reader();
   envelope->passed = NULL;
   if (bytes == packet_bytes(packet)) {
     envelope->sender->unread_cost -= packet->cost;
@@ -171,11 +180,13 @@ long socket_receive_stream(struct socket *socket, struct message *message) {
   const struct packet *stop = first_with_files(&socket->received);
   if (stop) check_peek(stop, message);
   if (stop && !message->io->left) bail(WHY_CALL, "the run receives descriptors without data");
-  size_t done = queue_copy_out(&socket->received, message->io, stop);
-  bool is_short = message->flags & MSG_WAITALL && message->io->left && !stop;
-  if (is_short &&
-      (socket->error || !(message->flags & MSG_DONTWAIT || socket->shut & SHUT_RECEIVING)))
-    bail(WHY_OUTSIDE, "MSG_WAITALL would block");
+  size_t done;
+  if (message->flags & MSG_TRUNC && socket->protocol == &tcp_protocol) {
+    done = min_size(socket->received.bytes, message->io->left);
+    message->io->left -= done;
+  } else {
+    done = queue_copy_out(&socket->received, message->io, stop);
+  }
   for (size_t left = message->flags & MSG_PEEK ? 0 : done; left;) {
     size_t step = min_size(left, packet_bytes(socket->received.first));
     message->passed = consume(socket, step);
@@ -190,13 +201,33 @@ long socket_receive_datagram(struct socket *socket, struct message *message) {
   size_t bytes = packet_bytes(packet), taken = min_size(bytes, message->io->left);
   if (io_put(message->io, packet->data, taken) < taken) bail(WHY_CALL, "a fault loses a datagram");
   message->address = packet->envelope->from;
+  message->local_host = packet->envelope->to;
+  message->has_route = packet->envelope->has_route;
   if (taken < bytes) message->result_flags |= MSG_TRUNC;
   if (!(message->flags & MSG_PEEK)) message->passed = consume(socket, bytes);
   return (long)(message->flags & MSG_TRUNC ? bytes : taken);
 }
 
-void socket_start_message(struct message *message, const struct file *file, struct io *io,
-                          int flags) {
+long socket_receive(struct socket *socket, struct message *message) {
+  bool wants_all = (message->flags & (MSG_WAITALL | MSG_PEEK)) == MSG_WAITALL;
+  if (!wants_all || socket->type != SOCK_STREAM) return socket->protocol->receive(socket, message);
+  size_t done = wait_skip_done(message->io);
+  do {
+    if (done && socket->error && !socket->received.count) {
+      if (socket->family == AF_UNIX) socket_take_error(socket);  // TCP keeps it for the next call.
+      break;
+    }
+    long result = socket->protocol->receive(socket, message);
+    if (result < 0) return wait_keep_done(done, result);
+    if (!result) break;
+    done += result;
+  } while (message->io->left && !message->passed);
+  return (long)done;
+}
+
+void socket_start_message(struct message *message, struct file *file, struct io *io, int flags) {
+  message->file = file;
+  message->local_host = 0;
   message->io = io;
   message->flags = flags | (file->flags & O_NONBLOCK ? MSG_DONTWAIT : 0);
   message->result_flags = 0;
@@ -222,12 +253,13 @@ static long socket_write(struct file *file, struct io *io) {
 }
 
 static unsigned socket_poll(struct file *file) {
-  const struct socket *socket = file->inode->socket;
+  struct socket *socket = file->inode->socket;
   unsigned events = socket->protocol->poll(socket);
   if (socket->error) events |= POLLERR;
   if (socket->shut == SHUT_BOTH) events |= POLLHUP;
   if (socket->shut & SHUT_RECEIVING) events |= POLLIN | POLLRDNORM | POLLRDHUP;
   if (socket->received.count || socket->waiting_count) events |= POLLIN | POLLRDNORM;
+  if (!(events & POLLIN)) socket->is_awaited = true;
   if (socket->protocol->listen && socket->state == SOCKET_FRESH) events |= POLLHUP;
   return events;
 }
@@ -236,6 +268,7 @@ static long socket_unread_bytes(struct file *file) {
   const struct socket *socket = file->inode->socket;
   const struct queue *queue = &socket->received;
   if (socket->state == SOCKET_LISTENING) return -EINVAL;
+  if (socket->family == AF_NETLINK) return -ENOTTY;
   return (long)(socket->type == SOCK_DGRAM && queue->count ? packet_bytes(queue->first)
                                                            : queue->bytes);
 }
@@ -243,6 +276,7 @@ static long socket_unread_bytes(struct file *file) {
 static void socket_release(struct file *file) {
   struct socket *socket = file->inode->socket;
   socket->is_closed = true;
+  peer_hear_end(socket);
   socket->protocol->close(socket);
 }
 

@@ -4,24 +4,14 @@
 // of TCP and UDP hold depends on timing and tuning, so a send bails once they might be full.
 #pragma once
 
-#include <netinet/in.h>
-#include <sys/socket.h>
-#include <sys/un.h>
-
 #include "files/file.h"
 #include "files/queue.h"
+#include "net/address.h"
 
-enum { MOST_PASSED_FILES = 253 };
-
-struct address {
-  socklen_t length;
-  union {
-    sa_family_t family;
-    struct sockaddr_un local;
-    struct sockaddr_in v4;
-    struct sockaddr_in6 v6;
-    struct sockaddr_storage storage;
-  };
+enum {
+  MOST_PASSED_FILES = 253,
+  LOCAL_DATAGRAM_OVERHEAD = 32,
+  LARGEST_DATAGRAM = 65487,  // UDP splits or refuses a larger one, depending on the family.
 };
 
 struct passed_files {
@@ -32,15 +22,20 @@ struct passed_files {
 struct envelope {
   struct socket *sender;
   struct address from;
+  ip_host to;  // UDP only.
+  bool has_route;
   struct passed_files *passed;
 };
 
-// One send or receive.
+// One send or receive. A connect or accept is one without data.
 struct message {
+  struct file *file;  // NULL for the peer's, which never block.
   struct io *io;
   int flags;         // MSG_DONTWAIT is set for a file that does not block.
   int result_flags;  // Of a receive.
   struct address address;
+  ip_host local_host;  // UDP: the one that it leaves from or came to, or 0.
+  bool has_route;  // IPv4 notes the interface only if packet info is on when a datagram arrives.
   struct passed_files *passed;
 };
 
@@ -48,7 +43,7 @@ struct socket;
 
 struct protocol {
   long (*bind)(struct socket *socket, const struct address *address);
-  long (*connect)(struct socket *socket, const struct address *address, bool may_block);
+  long (*connect)(struct socket *socket, const struct message *call);
   long (*listen)(struct socket *socket);  // NULL for datagrams.
   long (*shutdown)(struct socket *socket, unsigned directions);
   long (*send)(struct socket *socket, struct message *message);
@@ -58,7 +53,7 @@ struct protocol {
 };
 
 extern const struct protocol local_stream_protocol, local_packet_protocol, local_datagram_protocol;
-extern const struct protocol tcp_protocol, udp_protocol;
+extern const struct protocol tcp_protocol, udp_protocol, netlink_protocol;
 
 enum socket_state {
   SOCKET_FRESH,
@@ -72,24 +67,28 @@ enum { SHUT_RECEIVING = 1, SHUT_SENDING = 2, SHUT_BOTH = 3 };
 enum socket_flag {
   FLAG_REUSE_ADDRESS,
   FLAG_REUSE_PORT,
-  FLAG_KEEP_ALIVE,
-  FLAG_BROADCAST,
-  FLAG_NO_DELAY,
   FLAG_V6_ONLY,
+  // These ask for control data with each message.
+  FLAG_TIME_STAMP,
+  FLAG_FINE_TIME_STAMP,
+  FLAG_CREDENTIALS,
+  FLAG_PACKET_INFO,
+  FLAG_DESTINATION,
+  FLAG_TTL,
+  FLAG_TOS,
+  FLAG_V6_PACKET_INFO,
+  FLAG_V6_HOP_LIMIT,
+  FLAG_V6_CLASS,
   SOCKET_FLAGS,
 };
 
-// Numbers that a socket stores, but that change nothing between two ends on the loopback device.
-enum { SOCKET_HINTS = 7 };
-
 struct socket_options {
   bool flags[SOCKET_FLAGS];
-  bool has_set_hint[SOCKET_HINTS];
-  int hints[SOCKET_HINTS];
   bool has_set_send_buffer;
   int send_buffer, receive_buffer;
-  int64_t receive_timeout;  // In nanoseconds; 0 for none.
-  bool is_abortive;         // SO_LINGER with no time: close resets the connection.
+  const struct stored_option *stored;
+  int64_t receive_timeout, send_timeout;  // In nanoseconds; 0 for none.
+  bool is_abortive;                       // SO_LINGER with no time: close resets the connection.
 };
 
 // Lasts until the end of the run, so that others may keep pointing at a closed one.
@@ -102,11 +101,16 @@ struct socket {
   unsigned shut;
   int error;
   bool is_bound, is_closed;
-  bool is_accepted;         // The server's end of a connection, which only borrows its address.
-  bool has_chosen_address;  // TCP and UDP: through bind.
-  bool was_refused;         // TCP: a connect has failed.
-  bool is_connecting;       // TCP: connect has said EINPROGRESS, and not yet 0.
-  bool has_received_end;    // TCP: the peer's FIN.
+  bool is_accepted;  // The server's end of a connection, which only borrows its address.
+  bool is_peer;      // The input's own end.
+  bool is_chosen;    // It is bound to the place where the peer calls.
+  bool is_taken;     // By accept.
+  bool is_drain;     // AF_UNIX: what is sent here vanishes.
+  bool is_awaited;   // The target has looked for more since the peer's last turn.
+  bool has_chosen_host, has_chosen_port;  // TCP and UDP: through bind.
+  bool was_refused;                       // TCP: a connect has failed.
+  bool is_connecting;                     // TCP: connect has said EINPROGRESS, and not yet 0.
+  bool has_received_end;                  // TCP: the peer's FIN.
   struct address own, remote;
   struct socket *peer;
   struct queue received;
@@ -123,13 +127,12 @@ extern bool has_used_sockets;
 // Fails unless `fd` is a socket.
 struct socket *socket_at(long fd);
 
-// Copy an address from and to the target. `length_pointer` is a socklen_t of the target's.
-void socket_read_address(struct address *address, long from, int length);
-long socket_write_address(const struct address *address, long to, long length_pointer);
+static inline bool socket_is_internet(const struct socket *socket) {
+  return socket->family == AF_INET || socket->family == AF_INET6;
+}
 
 // Adds MSG_DONTWAIT to `flags` if the file does not block.
-void socket_start_message(struct message *message, const struct file *file, struct io *io,
-                          int flags);
+void socket_start_message(struct message *message, struct file *file, struct io *io, int flags);
 
 struct socket *socket_new(int family, int type);
 struct file *socket_new_file(struct socket *socket, int flags);
@@ -145,8 +148,12 @@ long socket_take_error(struct socket *socket);
 
 void socket_wake(struct socket *socket, unsigned events);
 
-// For a receive or accept that finds nothing: EAGAIN, perhaps after the timeout, or a bail.
-long socket_would_block(const struct socket *socket, int message_flags);
+// For a receive or accept that finds nothing, and a send that finds no room.
+long socket_would_block(struct socket *socket, const struct message *message);
+long socket_send_would_block(const struct socket *socket, const struct message *message);
+
+// The protocol's receive, repeated for MSG_WAITALL.
+long socket_receive(struct socket *socket, struct message *message);
 
 // EPIPE, with its signal.
 long socket_broken_pipe(const struct message *message);
@@ -154,6 +161,8 @@ long socket_broken_pipe(const struct message *message);
 static inline bool socket_is_writable(const struct socket *socket) {
   return 4 * socket->unread_cost < (size_t)socket->options.send_buffer;
 }
+
+unsigned socket_always_writable(const struct socket *socket);
 
 // Moves `bytes` of the message, and its files, into the receiver's queue.
 long socket_deliver(struct socket *sender, struct socket *receiver, struct message *message,
@@ -168,3 +177,10 @@ long socket_receive_datagram(struct socket *socket, struct message *message);
 
 void socket_purge(struct socket *socket);
 void socket_drop_files(struct passed_files *passed);
+
+// How much a connected TCP socket is sure to be able to send at once.
+size_t tcp_room(const struct socket *socket);
+
+bool socket_knows_request(unsigned request);
+long socket_ioctl(const struct socket *socket, unsigned request, long argument);
+void socket_forget_interfaces(void);

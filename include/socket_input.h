@@ -1,0 +1,36 @@
+// The input as a socket's peer: the user's setting, and the record of what both sides said.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define PEER_SOCKET_VARIABLE "AFL_PROFILE_SOCKET"
+#define PEER_DELIMITER_VARIABLE "AFL_PROFILE_DELIMITER"
+#define PEER_DEFAULT_DELIMITER "-=^..^=-"
+
+enum { PEER_PATH_BYTES = 108, PEER_DELIMITER_BYTES = 256, PEER_PLACES_BYTES = 256 };
+
+enum peer_kind { PEER_NONE, PEER_TCP, PEER_UDP, PEER_UNIX };
+
+struct peer_setting {
+  uint32_t kind;  // enum peer_kind
+  uint16_t port;
+  char path[PEER_PATH_BYTES + 1];  // As the user wrote it. An abstract name begins with '@'.
+  char delimiter[PEER_DELIMITER_BYTES + 1];  // Not empty.
+};
+
+// Written by workers, for the messages that help a user to choose the setting.
+struct peer_observations {
+  bool has_met;  // The target has taken the peer's connection, or has made one to it.
+  // What start-up has bound, or tried to reach, as in "tcp:80, udp:53".
+  char places[PEER_PLACES_BYTES];
+  // Without a peer: a socket on which the target has waited before it read any input.
+  char awaited_place[PEER_PLACES_BYTES];
+};
+
+// A dialogue is a series of these, each followed by its bytes. utils/ reads it too.
+struct peer_remark {
+  uint32_t is_from_target;
+  uint32_t is_end;  // That side has closed the connection.
+  uint64_t bytes;
+};
