@@ -7,6 +7,7 @@
 #include "rezzan/entry.h"
 #include "rezzan/heap.h"
 #include "rezzan/report.h"
+#include "rezzan/stale.h"
 #include "rezzan/words.h"
 
 // From this size on, it pays to ask the allocator before reading the range.
@@ -17,6 +18,8 @@ static inline uintptr_t first_forbidden(uintptr_t begin, uintptr_t end) {
   uintptr_t word = round_down(begin, REZZAN_WORD);
   for (; (word = words_find_marked(word, end)) < end; word += REZZAN_WORD) {
     uintptr_t forbidden = first_forbidden_in(word, end);
+    while (forbidden < end && stale_erase_at(forbidden))
+      forbidden = is_marked(word) ? first_forbidden_in(word, end) : end;
     if (forbidden < end) return max_size(forbidden, begin);
   }
   return end;
@@ -35,7 +38,10 @@ static inline bool is_plainly_valid(uintptr_t begin, size_t bytes) {
 
 __attribute__((noinline)) static void check_exactly(uintptr_t begin, size_t bytes,
                                                     enum access_type type) {
-  if ((ptrdiff_t)bytes < 0) report_negative_size(begin, bytes);
+  if ((ptrdiff_t)bytes < 0) {
+    report_negative_size(begin, bytes);
+    return;
+  }
   if (bytes >= ASK_HEAP_BYTES && heap_known_room(begin) >= bytes) return;
   uintptr_t forbidden = first_forbidden(begin, begin + bytes);
   if (forbidden < begin + bytes) report_access((const void *)begin, bytes, forbidden - begin, type);

@@ -11,6 +11,10 @@
 
 enum access_type { ACCESS_READ, ACCESS_WRITE };
 
+static inline const char *access_name(enum access_type type) {
+  return type == ACCESS_WRITE ? "WRITE" : "READ";
+}
+
 // Reports if the range holds a forbidden byte, or if `bytes` is negative as a signed
 // number. Reads the range, so it faults where the access itself would.
 void access_check(const void *address, size_t bytes, enum access_type type);

@@ -1,55 +1,86 @@
 #include "rezzan/heap.h"
 
+#include <sys/mman.h>
+#include <sys/resource.h>
+
+#include "base/syscall.h"
 #include "rezzan/heap_large.h"
 #include "rezzan/heap_small.h"
 #include "rezzan/lock.h"
+#include "rezzan/poison.h"
 #include "rezzan/report.h"
+#include "rezzan/seal.h"
 #include "rezzan/words.h"
+
+#define INLINE __attribute__((always_inline)) static inline
 
 // More than any address space, and far from overflow.
 #define MAX_BYTES (1UL << 47)
 
 enum { LOOK_BACK_BYTES = 128 };
 
-static bool is_byte_precise;
+HEAP_HOT struct heap_usage heap_usage;
+
+static bool is_byte_precise, has_protected_pages;
+static size_t max_bytes = MAX_BYTES;
+static uint64_t junk_word = REZZAN_JUNK;
 
 void heap_init(void) {
-  small_init();
-  large_init();
+  if (options.max_allocation_size_mb) max_bytes = (size_t)options.max_allocation_size_mb << 20;
+  junk_word = (uint8_t)options.malloc_fill_byte * (UINT64_MAX / UINT8_MAX);
+  struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
+  raw_syscall(SYS_getrlimit, RLIMIT_AS, &limit);
+  small_init(limit.rlim_cur);
+  large_init(limit.rlim_cur);
 }
 
 void heap_be_byte_precise(void) { is_byte_precise = true; }
 
-static inline uintptr_t take(size_t bytes, unsigned alignment_log, bool is_large, size_t junk) {
-  return is_large ? large_allocate(bytes, 1UL << alignment_log)
-                  : small_allocate(bytes, alignment_log, junk);
+static void drain(void) {
+  large_drain();
+  small_drain();
+}
+
+void heap_drain(void) {
+  bool is_held = lock_enter();
+  drain();
+  lock_leave(is_held);
+}
+
+INLINE struct slot take(size_t bytes, unsigned alignment_log, bool is_large, size_t junk) {
+  if (is_large) return (struct slot){large_allocate(bytes, 1UL << alignment_log), true};
+  return small_allocate(bytes, alignment_log, junk);
 }
 
 // The first `junk_bytes` of the block are junk, and the rest is zero.
-static void *allocate(size_t bytes, size_t alignment, enum heap_family family, trace_id trace,
+INLINE void *allocate(size_t bytes, size_t alignment, enum heap_family family, trace_id trace,
                       size_t junk_bytes) {
-  size_t limit =
-      options.max_allocation_size_mb ? (size_t)options.max_allocation_size_mb << 20 : MAX_BYTES;
-  if (bytes > limit || alignment > MAX_BYTES) return NULL;
+  if (bytes > max_bytes || alignment > MAX_BYTES) return NULL;
   unsigned alignment_log = __builtin_ctzl(max_size(alignment, HEAP_ALIGNMENT));
   bool is_large = bytes >= HEAP_LARGE_BYTES || alignment_log > HEAP_SMALL_MAX_ALIGNMENT_LOG;
   size_t junk = round_up(min_size(bytes, junk_bytes), REZZAN_WORD);
   bool is_held = lock_enter();
-  uintptr_t block = take(bytes, alignment_log, is_large, junk);
-  if (__builtin_expect(!block, false)) {
-    large_drain();
-    if (!is_large) small_drain();
-    block = take(bytes, alignment_log, is_large, junk);
+  struct slot slot = take(bytes, alignment_log, is_large, junk);
+  if (__builtin_expect(!slot.block, false)) {
+    is_large ? large_drain() : drain();
+    slot = take(bytes, alignment_log, is_large, junk);
   }
+  uintptr_t block = slot.block;
   if (block) {
     struct header *header = header_of(block);
-    uintptr_t link = is_large ? header->place.link : 0;
     header->facts = (struct header_facts){is_large ? 0 : bytes, family, trace, 0, REZZAN_MARK};
     header->token = rezzan_token((uintptr_t)&header->token, REZZAN_HEADER);
-    header->place = (struct header_place){link, alignment_log, is_large, REZZAN_MARK};
+    header->place = (struct header_place){.link = is_large ? header->place.link : 0,
+                                          .alignment_log = alignment_log,
+                                          .has_asked_alignment = alignment != 0,
+                                          .is_large = is_large,
+                                          .is_fresh = slot.is_fresh,
+                                          .mark = REZZAN_MARK};
     header_set_state(block, REZZAN_HEADER_LIVE);
-    words_fill(block, block + junk, REZZAN_JUNK, 0);
+    words_fill(block, block + junk, junk_word, 0);
     if (is_byte_precise) set_boundary(block + bytes);
+    heap_usage.live_blocks++;
+    heap_usage.live_bytes += bytes;
   }
   lock_leave(is_held);
   return (void *)block;
@@ -60,7 +91,7 @@ void *heap_allocate(size_t bytes, size_t alignment, enum heap_family family, tra
 }
 
 void *heap_allocate_zeroed(size_t bytes, trace_id trace) {
-  return allocate(bytes, HEAP_ALIGNMENT, HEAP_MALLOC, trace, 0);
+  return allocate(bytes, 0, HEAP_MALLOC, trace, 0);
 }
 
 // A pointer into nowhere faults here, as it would in libc's free. One to the start of a mapping
@@ -71,90 +102,172 @@ static inline bool may_read_header(uintptr_t address) {
           memory_is_readable(address - sizeof(struct header)));
 }
 
-// Unchecked code can overwrite a header.
-static inline bool is_intact(const struct header *header) {
-  return header->facts.mark == REZZAN_MARK && header->place.mark == REZZAN_MARK &&
-         header->token == rezzan_token((uintptr_t)&header->token, REZZAN_HEADER);
-}
-
 static inline size_t bytes_of(uintptr_t block) {
   return header_of(block)->place.is_large ? large_bytes(block) : header_of(block)->facts.bytes;
 }
 
-static inline bool is_live(uintptr_t address) {
-  return header_has_state(address, REZZAN_HEADER_LIVE) && is_intact(header_of(address));
+static inline size_t alignment_of(uintptr_t block) {
+  struct header_place place = header_of(block)->place;
+  return (size_t)place.has_asked_alignment << place.alignment_log;
 }
 
-void heap_free(void *pointer, enum heap_family family, trace_id trace) {
-  uintptr_t block = (uintptr_t)pointer;
+static inline struct heap_block describe(uintptr_t block) {
+  const struct header *header = header_of(block);
+  return (struct heap_block){.begin = block,
+                             .bytes = bytes_of(block),
+                             .alignment = alignment_of(block),
+                             .family = header->facts.family,
+                             .is_freed = header_has_state(block, REZZAN_HEADER_FREED),
+                             .is_ignored = header->place.is_ignored,
+                             .is_old = header->place.is_old,
+                             .allocated = header->facts.allocated,
+                             .freed = header->facts.freed};
+}
+
+// Takes back what the program did to a block's pages.
+__attribute__((noinline)) static void reclaim(uintptr_t block, size_t bytes) {
+  uintptr_t first = round_up(block, PAGE_BYTES), end = round_down(block + bytes, PAGE_BYTES);
+  if (has_protected_pages && first < end)
+    raw_syscall(SYS_mprotect, first, end - first, PROT_READ | PROT_WRITE);
+  if (poison_is_used) poison_forget((struct range){block, block + bytes});
+}
+
+// Returns false if the block is not live.
+INLINE bool release(uintptr_t block, trace_id trace) {
   struct header *header = header_of(block);
   bool is_held = lock_enter();
-  if (!may_read_header(block) || !is_live(block)) report_bad_free(block);
-  if (header->facts.family != family && options.alloc_dealloc_mismatch)
-    report_mismatched_free(block, header->facts.family, family);
-  header->facts.freed = trace;
-  header_set_state(block, REZZAN_HEADER_FREED);
-  if (header->place.is_large)
-    large_free(block);
-  else
-    small_free(block);
+  // Another thread may have freed it since it was looked at.
+  bool is_live = header_has_state(block, REZZAN_HEADER_LIVE);
+  if (is_live) {
+    size_t bytes = bytes_of(block);
+    if (has_protected_pages | poison_is_used) reclaim(block, bytes);
+    heap_usage.live_blocks--;
+    heap_usage.live_bytes -= bytes;
+    heap_usage.old_blocks -= header->place.is_old;
+    header->facts.freed = trace;
+    header_set_state(block, REZZAN_HEADER_FREED);
+    header->place.is_large ? large_free(block) : small_free(block);
+  }
   lock_leave(is_held);
+  return is_live;
+}
+
+__attribute__((noinline)) static void judge_mismatch(uintptr_t address, enum heap_family family,
+                                                     size_t alignment) {
+  struct heap_block block = describe(address);
+  if (block.family != family && options.alloc_dealloc_mismatch)
+    report_mismatched_free(address, block.family, family);
+  else if (block.family == family && options.new_delete_type_mismatch)
+    report_mismatched_type(&block, block.bytes, alignment);
+}
+
+INLINE void check_and_release(uintptr_t block, enum heap_family family, size_t alignment,
+                              trace_id trace) {
+  bool is_live = may_read_header(block) && header_is_live(block);
+  if (is_live && (header_of(block)->facts.family != family ||
+                  (family != HEAP_MALLOC &&
+                   alignment_of(block) != (alignment ? max_size(alignment, HEAP_ALIGNMENT) : 0))))
+    judge_mismatch(block, family, alignment);
+  if (!is_live || !release(block, trace)) report_bad_free(block);
+}
+
+void heap_free(void *pointer, trace_id trace) {
+  check_and_release((uintptr_t)pointer, HEAP_MALLOC, 0, trace);
+}
+
+void heap_delete(void *pointer, enum heap_family family, size_t alignment, trace_id trace) {
+  check_and_release((uintptr_t)pointer, family, alignment, trace);
 }
 
 bool heap_block_at(uintptr_t address, struct heap_block *block) {
-  if (!may_read_header(address)) return false;
-  const struct header *header = header_of(address);
-  bool is_freed = header_has_state(address, REZZAN_HEADER_FREED);
-  if (!(is_freed || header_has_state(address, REZZAN_HEADER_LIVE)) || !is_intact(header))
+  if (!may_read_header(address) || !(header_is_live(address) || header_is_freed(address)))
     return false;
-  *block = (struct heap_block){address,  bytes_of(address),       header->facts.family,
-                               is_freed, header->facts.allocated, header->facts.freed};
+  *block = describe(address);
   return true;
-}
-
-// Searches from `address` in steps of `step`, as far as a small block can reach.
-static bool search_area(uintptr_t address, ptrdiff_t step, struct heap_block *block) {
-  struct range area = small_area_of(address);
-  for (size_t far = 0; far < 2 * HEAP_LARGE_BYTES; far += HEAP_ALIGNMENT, address += step)
-    if (range_has(area, address) && range_has(area, address - sizeof(struct header)) &&
-        heap_block_at(address, block))
-      return true;
-  return false;
 }
 
 // Between two blocks, a live one is the better guess, and then the nearer one.
-static bool small_block_near(uintptr_t address, struct heap_block *block) {
-  uintptr_t aligned = round_down(address, HEAP_ALIGNMENT);
-  struct heap_block above;
-  bool has_below = search_area(aligned, -HEAP_ALIGNMENT, block);
-  if (has_below && address < block->begin + block->bytes) return true;
-  if (!search_area(aligned + HEAP_ALIGNMENT, HEAP_ALIGNMENT, &above)) return has_below;
-  if (!has_below || (block->is_freed != above.is_freed
-                         ? block->is_freed
-                         : above.begin - address < address - (block->begin + block->bytes)))
-    *block = above;
-  return true;
+static uintptr_t small_block_near(struct range area, uintptr_t address) {
+  uintptr_t below = 0, above;
+  while ((above = small_next_block(area, below)) && above <= address) below = above;
+  if (!below || !above) return below | above;
+  uintptr_t end = below + bytes_of(below);
+  if (address < end) return below;
+  if (header_is_live(below) != header_is_live(above)) return header_is_live(below) ? below : above;
+  return above - address < address - end ? above : below;
 }
 
 bool heap_block_near(uintptr_t address, struct heap_block *block) {
   bool is_held = lock_enter();
-  bool is_found = small_area_of(address).end ? small_block_near(address, block)
-                                             : heap_block_at(large_block_around(address), block);
+  struct range area = small_area_of(address);
+  bool is_found = heap_block_at(
+      area.end ? small_block_near(area, address) : large_block_around(address), block);
   lock_leave(is_held);
   return is_found;
 }
 
+bool heap_live_block_around(uintptr_t address, struct heap_block *block) {
+  if (!heap_has(address)) return false;
+  bool is_readable = (!seal_is_used() && small_area_of(address).end) || memory_probe(address - 1);
+  return ((is_readable && heap_block_at(address, block)) || heap_block_near(address, block)) &&
+         !block->is_freed && address - block->begin < max_size(block->bytes, 1);
+}
+
+bool heap_has(uintptr_t address) {
+  bool is_held = lock_enter();
+  bool is_found = small_area_of(address).end || large_block_around(address);
+  lock_leave(is_held);
+  return is_found;
+}
+
+static inline void visit_if_live(uintptr_t address, heap_visitor *visit, void *context) {
+  if (!header_is_live(address)) return;
+  struct heap_block block = describe(address);
+  visit(&block, context);
+}
+
+// The kernel hands out addresses downwards, so the newest mappings come first.
+void heap_each_live(heap_visitor *visit, void *context) {
+  for (uintptr_t block = 0; (block = large_older_block(block));)
+    visit_if_live(block, visit, context);
+  for (struct range area = {0, 0}; (area = small_older_area(area)).end;)
+    for (uintptr_t block = 0; (block = small_next_block(area, block));)
+      visit_if_live(block, visit, context);
+}
+
+void heap_ignore(uintptr_t block) { header_of(block)->place.is_ignored = true; }
+
+void heap_age(uintptr_t block) {
+  heap_usage.old_blocks += !header_of(block)->place.is_old;
+  header_of(block)->place.is_old = true;
+}
+
+void heap_set_trace(uintptr_t block, trace_id allocated) {
+  header_of(block)->facts.allocated = allocated;
+}
+
 // A buffer often follows a small record at the start of its block.
 size_t heap_known_room(uintptr_t address) {
+  if (poison_is_used) return 0;
   uintptr_t lowest = max_size(round_down(address, PAGE_BYTES) + sizeof(struct header),
                               address - min_size(address, LOOK_BACK_BYTES));
   for (uintptr_t block = round_down(address, HEAP_ALIGNMENT); block >= lowest;
        block -= HEAP_ALIGNMENT)
-    if (is_live(block)) return max_size(block + bytes_of(block), address) - address;
+    if (header_is_live(block)) return max_size(block + bytes_of(block), address) - address;
   return heap_recent_room(address);
 }
 
 bool heap_is_sealed(uintptr_t address) {
   struct heap_block block;
   return heap_block_near(address, &block) && block.is_freed;
+}
+
+void heap_note_protection(uintptr_t address) {
+  if (!has_protected_pages && heap_has(address)) has_protected_pages = true;
+}
+
+struct heap_extent heap_extent(void) {
+  struct heap_extent small = small_extent(), large = large_extent();
+  return (struct heap_extent){small.mapped_bytes + large.mapped_bytes,
+                              small.quarantine_bytes + large.quarantine_bytes};
 }

@@ -4,6 +4,8 @@
 #include <sys/resource.h>
 
 #include "base/syscall.h"
+#include "rezzan/fault.h"
+#include "rezzan/poison.h"
 #include "rezzan/words.h"
 
 enum {
@@ -23,20 +25,16 @@ struct mapping {
 };
 
 // Circular lists: the head's `newer` is the oldest entry.
-static struct mapping live = {.newer = &live, .older = &live};
-static struct mapping sealed = {.newer = &sealed, .older = &sealed};
+HEAP_HOT static struct mapping live = {.newer = &live, .older = &live};
+HEAP_HOT static struct mapping sealed = {.newer = &sealed, .older = &sealed};
 static size_t address_space_limit = RLIM_INFINITY;
 
 // Some live blocks, so that range checks need not read them. Written under the lock and read
 // without: a torn entry can only make a check pass.
-static volatile struct range recent[4];
-static size_t allocations;
+HEAP_HOT static volatile struct range recent[4];
+HEAP_HOT static size_t allocations;
 
-void large_init(void) {
-  struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
-  raw_syscall(SYS_getrlimit, RLIMIT_AS, &limit);
-  address_space_limit = limit.rlim_cur;
-}
+void large_init(size_t limit) { address_space_limit = limit; }
 
 // A head's `mapped_bytes` is the sum over its list.
 static void append(struct mapping *head, struct mapping *mapping) {
@@ -53,9 +51,7 @@ static void detach(struct mapping *head, struct mapping *mapping) {
   head->mapped_bytes -= mapping->mapped_bytes;
 }
 
-static struct mapping *mapping_of(uintptr_t block) {
-  return (struct mapping *)(uintptr_t)header_of(block)->place.link;
-}
+static struct mapping *mapping_of(uintptr_t block) { return (struct mapping *)header_link(block); }
 
 uintptr_t large_allocate(size_t bytes, size_t alignment) {
   size_t mapped_bytes =
@@ -69,7 +65,7 @@ uintptr_t large_allocate(size_t bytes, size_t alignment) {
   append(&live, mapping);
   words_fill_tokens(max_size((uintptr_t)(mapping + 1), block - PAGE_BYTES), block, REZZAN_HEAP);
   words_fill_tokens(end, round_up(block + bytes + REDZONE_BYTES, PAGE_BYTES), REZZAN_HEAP);
-  header_of(block)->place.link = begin;
+  header_set_link(block, begin);
   volatile struct range *entry = &recent[allocations++ % COUNT_OF(recent)];
   entry->begin = block;
   entry->end = block + bytes;
@@ -88,12 +84,16 @@ void large_free(uintptr_t block) {
     if (recent[i].begin == block) recent[i].end = 0;
   detach(&live, mapping);
   append(&sealed, mapping);
-  uintptr_t first_page = round_up(block, PAGE_BYTES);
-  words_fill_tokens(block, first_page, REZZAN_HEAP);
-  raw_syscall(SYS_mmap, first_page, (uintptr_t)mapping + mapping->mapped_bytes - first_page,
-              PROT_NONE, MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  size_t budget = (size_t)options.quarantine_size_mb << 20;
+  // Where a fault would not be reported, tokens cover as much as the quarantine may hold.
+  uintptr_t end = (uintptr_t)mapping + mapping->mapped_bytes;
+  uintptr_t first_sealed = round_up(block + (fault_is_final() ? 0 : budget), PAGE_BYTES);
+  words_fill_tokens(block, min_size(first_sealed, end), REZZAN_HEAP);
+  if (first_sealed < end)
+    raw_syscall(SYS_mmap, first_sealed, end - first_sealed, PROT_NONE,
+                MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (fault_is_final()) budget *= QUARANTINE_FACTOR;
   // The newest block stays whatever its size, unless address space is scarce.
-  size_t budget = ((size_t)options.quarantine_size_mb << 20) * QUARANTINE_FACTOR;
   if (budget) budget = max_size(budget, mapping->mapped_bytes);
   while (sealed.mapped_bytes > min_size(budget, address_space_limit / LIMIT_DIVISOR))
     release_oldest();
@@ -116,7 +116,16 @@ uintptr_t large_block_around(uintptr_t address) {
   return block ? block : search(&sealed, address);
 }
 
+uintptr_t large_older_block(uintptr_t block) {
+  return (block ? mapping_of(block) : &live)->older->block;
+}
+
+struct heap_extent large_extent(void) {
+  return (struct heap_extent){live.mapped_bytes + sealed.mapped_bytes, sealed.mapped_bytes};
+}
+
 size_t heap_recent_room(uintptr_t address) {
+  if (poison_is_used) return 0;
   for (size_t i = 0; i < COUNT_OF(recent); i++) {
     uintptr_t begin = recent[i].begin, end = recent[i].end;
     if (address >= begin && address < end) return end - address;

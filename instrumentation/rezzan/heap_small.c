@@ -1,18 +1,24 @@
 // A slot is a left redzone that ends in the header, then the block, then tokens up to the capacity
-// of its size class. It keeps its class and alignment for good. Past the last slot lie more tokens.
+// of its size class. It keeps its class and alignment for good. Before an area's first slot and
+// past its last lie more tokens, for accesses that miss their block by a long way.
 
 #include "rezzan/heap_small.h"
 
 #include <sys/mman.h>
 
+#include "base/check.h"
 #include "base/syscall.h"
+#include "rezzan/seal.h"
 #include "rezzan/words.h"
 
-#define FIRST_AREA_BYTES (8UL << 20)
+// The first area holds a full quarantine, unless address space is limited.
+#define FIRST_AREA_BYTES (32UL << 20)
+#define LEAST_AREA_BYTES (8UL << 20)
 
 enum {
-  LOOKAHEAD_BYTES = 256,
-  MOST_POPULATED_BYTES = 64 << 10,  // A larger block is often used only in part.
+  MARGIN_BYTES = 8192,
+  // From this size on, a block is often used only in part.
+  SPARSE_BYTES = 32 << 10,
   // The quarantine is dealt out over several lists, so that each block is fetched well ahead.
   LANES = 8,
   // After this many slots a run is not short, and small slots are cut in batches.
@@ -24,21 +30,28 @@ enum {
   CLASSES = (HEADER_SIZE_BITS + 2 - MIN_ALIGNMENT_LOG - STEPS_LOG) << STEPS_LOG,
 };
 
+typedef uintptr_t free_lists[ALIGNMENTS][CLASSES];
+
 struct area {
   struct area *older;
   uintptr_t end;
+  uintptr_t used_end;  // Once there is a newer area.
+  uintptr_t unused;    // Keeps what follows aligned.
 };
 
-static struct {
-  uintptr_t next;     // Where the next new slot starts.
-  struct area *area;  // The newest.
-  size_t mapped_bytes, slot_count;
+HEAP_HOT static struct {
+  uintptr_t next;    // Where the next new slot starts.
+  uintptr_t filled;  // The end of the tokens past it. The area is untouched from there on.
+  size_t slot_count;
+  bool has_lists;        // A short run has no need to look at them.
+  size_t entered, left;  // Blocks so far.
+  size_t quarantine_bytes;
   struct lane {
     uintptr_t oldest, newest;
   } quarantine[LANES];
-  size_t entered, left;  // Blocks so far.
-  size_t quarantine_bytes;
-  uintptr_t (*free_lists)[CLASSES];  // By alignment. Mapped on first use.
+  struct area *area;  // The newest.
+  size_t mapped_bytes;
+  free_lists *lists;  // At the end of the first area.
 } heap;
 
 struct size_class {
@@ -62,111 +75,159 @@ static inline struct size_class class_for(size_t bytes) {
                              (steps + 1) << step_log};
 }
 
-// Areas grow with the heap, so there are few. Under a memory limit, smaller ones are tried.
-static bool add_area(void) {
-  size_t bytes = max_size(FIRST_AREA_BYTES, round_up(heap.mapped_bytes / 2, PAGE_BYTES));
+// Under a memory limit, smaller areas are tried.
+static bool add_area(size_t bytes) {
   uintptr_t begin;
   while (!(begin = memory_map(bytes))) {
     bytes = round_up(bytes / 2, PAGE_BYTES);
     if (bytes < 2 * HEAP_LARGE_BYTES) return false;
   }
-  *(struct area *)begin = (struct area){heap.area, begin + bytes};
+  uintptr_t end = begin + bytes;
+  if (heap.area) {
+    heap.area->used_end = heap.filled;
+  } else {
+    end -= round_up(sizeof(free_lists), PAGE_BYTES);
+    heap.lists = (free_lists *)end;
+  }
+  *(struct area *)begin = (struct area){.older = heap.area, .end = end};
   heap.area = (struct area *)begin;
   heap.mapped_bytes += bytes;
-  heap.next = begin + sizeof(struct area) + LOOKAHEAD_BYTES;
-  words_fill_tokens(begin + sizeof(struct area), heap.next + LOOKAHEAD_BYTES, REZZAN_HEAP);
-  memory_remember((struct range){begin, begin + bytes});
+  heap.next = begin + sizeof(struct area) + MARGIN_BYTES;
+  heap.filled = round_up(heap.next + MARGIN_BYTES, PAGE_BYTES);
+  words_fill_tokens(begin + sizeof(struct area), heap.filled, REZZAN_HEAP);
+  memory_remember((struct range){begin, end});
   return true;
 }
 
-void small_init(void) {
-  if (!heap.area) add_area();
+void small_init(size_t limit) {
+  if (!heap.area) add_area(limit / 64 >= FIRST_AREA_BYTES ? FIRST_AREA_BYTES : LEAST_AREA_BYTES);
 }
 
 // A check reads a fresh page before the program writes it, which takes two faults. For a slot of a
 // few pages, one call saves them all. Kernels before 5.14 refuse it, to no harm.
-static inline void populate(uintptr_t begin, uintptr_t end) {
-  begin = round_up(begin, PAGE_BYTES);
-  if (end > begin + PAGE_BYTES && end <= begin + MOST_POPULATED_BYTES)
+static void populate(uintptr_t begin, uintptr_t end) {
+  if (end > begin + PAGE_BYTES && end <= begin + SPARSE_BYTES && !__rezzan_is_rewound)
     raw_syscall(SYS_madvise, begin, end - begin, MADV_POPULATE_WRITE);
 }
 
-static uintptr_t new_slot(size_t unset, size_t padded, size_t capacity, size_t alignment) {
+// For a slot that reaches into the margin. Areas grow with the heap, so there are few.
+__attribute__((noinline)) static uintptr_t cut_at_margin(size_t unset, size_t padded,
+                                                         size_t capacity, size_t alignment) {
   size_t left = redzone_for(capacity);
-  if ((!heap.area || heap.next + left + alignment + capacity + LOOKAHEAD_BYTES > heap.area->end) &&
-      !add_area())
+  if ((!heap.area || heap.next + left + alignment + capacity + MARGIN_BYTES > heap.area->end) &&
+      !add_area(max_size(LEAST_AREA_BYTES, round_up(heap.mapped_bytes / 2, PAGE_BYTES))))
     return 0;
-  uintptr_t untouched = heap.next + LOOKAHEAD_BYTES;
-  uintptr_t block = round_up(heap.next + left, alignment);
+  uintptr_t untouched = heap.filled, block = round_up(heap.next + left, alignment);
+  CHECK(block <= untouched, "the margin is wider than any left redzone");
   heap.next = block + capacity;
-  populate(untouched, heap.next + LOOKAHEAD_BYTES);
-  words_fill_tokens(untouched, block, REZZAN_HEAP);
+  heap.filled = round_up(heap.next + MARGIN_BYTES, PAGE_BYTES);
+  populate(untouched, heap.filled);
   words_clear(block + unset, min_size(block + padded, untouched));
-  words_fill_tokens(max_size(block + padded, untouched), heap.next + LOOKAHEAD_BYTES, REZZAN_HEAP);
+  words_fill_tokens(max_size(block + padded, untouched), heap.filled, REZZAN_HEAP);
   return block;
 }
 
-static bool map_free_lists(void) {
-  if (!heap.free_lists) heap.free_lists = (void *)memory_map(ALIGNMENTS * sizeof *heap.free_lists);
-  return heap.free_lists;
+static inline uintptr_t cut(size_t unset, size_t padded, size_t capacity, size_t alignment) {
+  uintptr_t block = round_up(heap.next + redzone_for(capacity), alignment);
+  if (block + capacity + MARGIN_BYTES > heap.filled)
+    return cut_at_margin(unset, padded, capacity, alignment);
+  heap.next = block + capacity;
+  if (unset < padded) words_clear(block + unset, block + padded);
+  return block;
 }
 
 // Fills an empty list with adjacent slots. Blocks of one size tend to be used together, and stay
 // close however often they are reused.
-static void add_batch(uintptr_t *list, size_t capacity, size_t alignment) {
+__attribute__((noinline)) static void add_batch(uintptr_t *list, size_t capacity,
+                                                size_t alignment) {
   uintptr_t previous = 0, block;
-  for (size_t bytes = 0; bytes < BATCH_BYTES && (block = new_slot(0, 0, capacity, alignment));
+  for (size_t bytes = 0; bytes < BATCH_BYTES && (block = cut(0, 0, capacity, alignment));
        bytes += sizeof(struct header) + max_size(capacity, alignment)) {
     header_of(block)->place = (struct header_place){.mark = REZZAN_MARK};
     header_set_state(block, REZZAN_HEADER);
     if (previous)
-      header_of(previous)->place.link = block;
+      header_set_link(previous, block);
     else
       *list = block;
     previous = block;
   }
 }
 
-uintptr_t small_allocate(size_t bytes, unsigned alignment_log, size_t unset_bytes) {
-  struct size_class size = class_for(bytes);
-  size_t padded = round_up(bytes, REZZAN_WORD), alignment = 1UL << alignment_log;
-  if (!heap.free_lists && (heap.slot_count++ < COMPACT_SLOTS || !map_free_lists()))
-    return new_slot(unset_bytes, padded, size.capacity, alignment);
-  uintptr_t *list = &heap.free_lists[alignment_log - MIN_ALIGNMENT_LOG][size.index];
-  if (!*list && size.capacity <= BATCH_BYTES / 8) add_batch(list, size.capacity, alignment);
-  if (!*list) return new_slot(unset_bytes, padded, size.capacity, alignment);
-  uintptr_t block = *list;
-  *list = header_of(block)->place.link;
-  __builtin_prefetch(header_of(*list), 1);
-  __builtin_prefetch((const void *)(*list + min_size(padded, 32)), 1);
-  words_clear(block + unset_bytes, block + padded);
-  return block;
+// The start of a block was margin, and so has been touched.
+static struct range sealed_part(uintptr_t block) {
+  return (struct range){round_up(block + MARGIN_BYTES, PAGE_BYTES),
+                        round_down(block + header_of(block)->facts.bytes, PAGE_BYTES)};
 }
 
+__attribute__((noinline)) static void unseal(uintptr_t block, size_t padded) {
+  struct range pages = sealed_part(block);
+  seal_break(pages);
+  words_fill_tokens(block + padded, pages.end, REZZAN_HEAP);
+}
+
+struct slot small_allocate(size_t bytes, unsigned alignment_log, size_t unset_bytes) {
+  struct size_class size = class_for(bytes);
+  size_t padded = round_up(bytes, REZZAN_WORD), alignment = 1UL << alignment_log;
+  uintptr_t *list = NULL;
+  if (heap.has_lists) {
+    list = &(*heap.lists)[alignment_log - MIN_ALIGNMENT_LOG][size.index];
+    if (!*list && size.capacity <= BATCH_BYTES / 8) add_batch(list, size.capacity, alignment);
+  } else if (++heap.slot_count >= COMPACT_SLOTS && heap.area) {
+    heap.has_lists = true;
+  }
+  if (!list || !*list)
+    return (struct slot){cut(unset_bytes, padded, size.capacity, alignment), true};
+  uintptr_t block = *list;
+  *list = header_link(block);
+  __builtin_prefetch(header_of(*list), 1);
+  __builtin_prefetch((const void *)(*list + min_size(padded, 32)), 1);
+  if (header_of(block)->place.is_sealed) unseal(block, padded);
+  if (unset_bytes < padded) words_clear(block + unset_bytes, block + padded);
+  return (struct slot){block, false};
+}
+
+// With halt_on_error=0, an overflow may have destroyed a header. The rest of its lane is then lost.
 static inline void shrink_quarantine(size_t limit) {
-  if (!map_free_lists()) return;
+  heap.has_lists = heap.area;
   while (heap.left < heap.entered && heap.quarantine_bytes > limit) {
     struct lane *lane = &heap.quarantine[heap.left++ % LANES];
     uintptr_t block = lane->oldest;
     struct header *header = header_of(block);
-    lane->oldest = header->place.link;
+    if (__builtin_expect(!block || !header_is_freed(block), false)) {
+      lane->oldest = 0;
+      continue;
+    }
+    lane->oldest = header_link(block);
     __builtin_prefetch(header_of(lane->oldest), 1);
     __builtin_prefetch(&header_of(lane->oldest)->place, 1);
     struct size_class size = class_for(header->facts.bytes);
     heap.quarantine_bytes -= size.capacity + sizeof *header;
-    uintptr_t *list = &heap.free_lists[header->place.alignment_log - MIN_ALIGNMENT_LOG][size.index];
-    header->place.link = *list;
+    uintptr_t *list = &(*heap.lists)[header->place.alignment_log - MIN_ALIGNMENT_LOG][size.index];
+    header_set_link(block, *list);
     *list = block;
   }
+}
+
+// Only on a slot's first turn: after that its pages are resident, and filling them is cheaper.
+__attribute__((noinline)) static void cover_sparse(uintptr_t block, uintptr_t end) {
+  struct range pages = sealed_part(block);
+  struct header_place *place = &header_of(block)->place;
+  place->is_sealed = place->is_fresh && seal_pages(pages);
+  words_fill_tokens(block, place->is_sealed ? pages.begin : pages.end, REZZAN_HEAP);
+  words_fill_tokens(pages.end, end, REZZAN_HEAP);
 }
 
 void small_free(uintptr_t block) {
   size_t bytes = header_of(block)->facts.bytes;
   // One word more, whose boundary would be wrong for the slot's next block.
-  words_fill_tokens(block, block + round_up(bytes, REZZAN_WORD) + REZZAN_WORD, REZZAN_HEAP);
+  uintptr_t end = block + round_up(bytes, REZZAN_WORD) + REZZAN_WORD;
+  if (bytes < SPARSE_BYTES)
+    words_fill_tokens(block, end, REZZAN_HEAP);
+  else
+    cover_sparse(block, end);
   struct lane *lane = &heap.quarantine[heap.entered++ % LANES];
   if (lane->oldest)
-    header_of(lane->newest)->place.link = block;
+    header_set_link(lane->newest, block);
   else
     lane->oldest = block;
   lane->newest = block;
@@ -177,11 +238,32 @@ void small_free(uintptr_t block) {
 
 void small_drain(void) { shrink_quarantine(0); }
 
+struct range small_older_area(struct range area) {
+  const struct area *older = area.end ? ((const struct area *)area.begin - 1)->older : heap.area;
+  if (!older) return (struct range){0, 0};
+  return (struct range){(uintptr_t)(older + 1), older == heap.area ? heap.filled : older->used_end};
+}
+
 struct range small_area_of(uintptr_t address) {
-  for (const struct area *area = heap.area; area; area = area->older) {
-    struct range used = {(uintptr_t)(area + 1),
-                         area == heap.area ? heap.next + LOOKAHEAD_BYTES : area->end};
-    if (range_has(used, address)) return used;
+  struct range area = {0, 0};
+  do area = small_older_area(area);
+  while (area.end && !range_has(area, address));
+  return area;
+}
+
+uintptr_t small_next_block(struct range area, uintptr_t block) {
+  uintptr_t start =
+      block ? block + class_for(header_of(block)->facts.bytes).capacity : area.begin + MARGIN_BYTES;
+  // A search goes far only past unused slots or a destroyed header, which may hide sealed pages.
+  for (block = start + sizeof(struct header); block + MARGIN_BYTES <= area.end;
+       block += HEAP_ALIGNMENT) {
+    if (block % PAGE_BYTES == HEAP_ALIGNMENT && block - start > MARGIN_BYTES && seal_is_used())
+      while (block < area.end && !memory_probe(block)) block += PAGE_BYTES + HEAP_ALIGNMENT;
+    if (header_is_live(block) || header_is_freed(block)) return block;
   }
-  return (struct range){0, 0};
+  return 0;
+}
+
+struct heap_extent small_extent(void) {
+  return (struct heap_extent){heap.mapped_bytes, heap.quarantine_bytes};
 }

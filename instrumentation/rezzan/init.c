@@ -7,13 +7,17 @@
 #include "rezzan/lock.h"
 #include "rezzan/malloc.h"
 #include "rezzan/modules.h"
+#include "rezzan/output.h"
+#include "rezzan/suppressions.h"
 #include "rezzan/thread.h"
+#include "rezzan/watch.h"
 #include "rezzan/words.h"
 
 static void init(int argument_count, char **arguments, char **environment) {
   (void)argument_count;
   (void)arguments;
   options_init(environment);
+  output_init();
   words_init();
   thread_init();
   real_resolve_all();
@@ -23,6 +27,8 @@ static void init(int argument_count, char **arguments, char **environment) {
   lock_init();
   modules_init();
   fault_init();
+  suppressions_init();
+  watch_init();
 }
 
 __attribute__((used, section(".preinit_array"))) static __typeof__(&init) run_init = init;

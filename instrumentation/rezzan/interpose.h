@@ -15,6 +15,11 @@
 // INTERPOSE size_t strlen(const char *text) { ... REAL(strlen)(text) ... }
 #define INTERPOSE __attribute__((weak, visibility("default")))
 
+// Starts the definition of a function of ASan's interface, whose headers are not always installed.
+#define INTERFACE(declaration) \
+  INTERPOSE declaration;       \
+  INTERPOSE declaration
+
 // Whether the program's definition has won over ours, to which `own` is an alias. The compiler
 // would take it for granted that two names differ.
 static inline bool is_overridden(const void *function, const void *own) {

@@ -1,50 +1,85 @@
 // The ways to leave frames without returning: longjmp, contexts and unwinding.
 
+#include "rezzan/jumps.h"
+
 #include <setjmp.h>
 #include <signal.h>
-#include <ucontext.h>
 
 #include "base/bytes.h"
 #include "base/syscall.h"
 #include "rezzan/entry.h"
+#include "rezzan/linked.h"
 #include "rezzan/stack.h"
 #include "rezzan/thread.h"
 
-// On a stack whose bounds are unknown, a longer jump is taken for a switch to another stack.
-#define MAX_BLIND_JUMP_BYTES (256UL << 10)
+// On a stack whose bounds are unknown, a longer step is taken for a switch to another stack.
+#define MAX_BLIND_STEP_BYTES (256UL << 10)
 #define MAX_FRAME_BYTES (1UL << 30)
 
-static void erase_if_readable(uintptr_t low, uintptr_t high) {
-  while (low < high && memory_probe(low)) {
-    uintptr_t end = min_size(round_up(low + 1, PAGE_BYTES), high);
-    stack_erase(low, end);
-    low = end;
-  }
+// The handler's frames are gone, and so are those that the signal interrupted.
+static void leave_signal_stack(struct range stack, uintptr_t here, uintptr_t target) {
+  bool is_staying = range_has(stack, target) && target >= here;
+  stack_erase(here, is_staying ? target : stack.end);
+  if (is_staying) return;
+  if (!range_has(thread.coroutine, target)) stack_erase_used(thread.coroutine);
+  stack_erase_below(target);
 }
 
-// Returns whether the caller is a signal handler on its own stack.
-static bool leave_signal_stack(uintptr_t here, uintptr_t target) {
+// For a signal stack that was set without libc.
+static struct range active_signal_stack(void) {
   stack_t current = {0};
   raw_syscall(SYS_sigaltstack, NULL, &current);
-  if (!(current.ss_flags & SS_ONSTACK)) return false;
-  struct range stack = {(uintptr_t)current.ss_sp, (uintptr_t)current.ss_sp + current.ss_size};
-  stack_erase(here, range_has(stack, target) ? target : stack.end);
-  if (!range_has(stack, target)) stack_erase_below(target);
-  return true;
+  uintptr_t begin = (uintptr_t)current.ss_sp;
+  return (struct range){begin, begin + (current.ss_flags & SS_ONSTACK ? current.ss_size : 0)};
 }
 
-void __rezzan_before_jump(void *target_pointer) {
-  uintptr_t here = (uintptr_t)__builtin_frame_address(0), target = (uintptr_t)target_pointer;
-  struct range stack = thread_stack_of(here);
-  if (range_has(stack, target) && target >= here) {
-    stack_erase(here, target);
-  } else if (range_has(thread.coroutine, here)) {
-    // Nothing tells a suspended coroutine from one whose stack will be put to another use.
-    stack_erase(here, stack.end);
-  } else if (!stack.end || range_has(stack, target)) {
-    if (!leave_signal_stack(here, target) && target - here <= MAX_BLIND_JUMP_BYTES)
-      erase_if_readable(here, target);
+// Guarded frames have frame pointers, so their chain shows how far the stack reaches.
+static void leave_unknown_stack(uintptr_t here, uintptr_t target) {
+  uintptr_t frame = here, reached = here;
+  while (reached < target || target < here) {
+    uintptr_t caller = *(const uintptr_t *)frame, end = caller + REZZAN_WORD;
+    if (caller <= frame || caller % REZZAN_WORD || caller - frame > 4 * MAX_BLIND_STEP_BYTES ||
+        range_has(thread.stack, caller) || stack_erase_readable(reached, end) < end)
+      break;
+    frame = caller;
+    reached = end;
   }
+  if (target - reached <= MAX_BLIND_STEP_BYTES) stack_erase_readable(reached, target);
+}
+
+// From a coroutine, the thread's own stack can be resumed further up than where it was left.
+static void return_to_own_stack(uintptr_t target) {
+  if (thread.suspended)
+    stack_erase(thread.suspended, target);
+  else
+    stack_erase_below(target);
+  thread.suspended = target;
+}
+
+// Signal stacks and coroutines can lie inside the thread's own stack, so they are looked at first.
+// Either may be out of use, with ordinary frames in its place; then it erases more than is needed.
+static void before_jump(uintptr_t here, uintptr_t target) {
+  if (!thread_stack_of(here).end) thread_refresh();
+  struct range stack = thread_stack_of(here), signal_stack = thread.signal_stack;
+  bool is_upwards = range_has(stack, target) && target >= here;
+  if (!is_upwards && !range_has(signal_stack, here) && (!stack.end || range_has(stack, target)))
+    signal_stack = active_signal_stack();
+  if (range_has(signal_stack, here)) {
+    leave_signal_stack(signal_stack, here, target);
+  } else if (is_upwards) {
+    stack_erase(here, target);
+  } else if (stack.end && !range_has(thread.coroutine, here)) {
+    thread.suspended = here;
+  } else {
+    // Nothing tells a suspended coroutine from one whose stack will be put to another use.
+    stack.end ? stack_erase(here, stack.end) : leave_unknown_stack(here, target);
+    if (range_has(thread.stack, here) && range_has(thread.stack, target)) stack_erase(here, target);
+    if (range_has(thread.stack, target)) return_to_own_stack(target);
+  }
+}
+
+void __rezzan_before_jump(void *target) {
+  before_jump((uintptr_t)__builtin_frame_address(0), (uintptr_t)target);
 }
 
 // glibc hides the saved stack pointer with a rotation and a secret from the thread's descriptor.
@@ -68,53 +103,59 @@ INTERPOSE_LONGJMP(_longjmp)
 INTERPOSE_LONGJMP(siglongjmp)
 INTERPOSE_LONGJMP(__longjmp_chk)
 
-static void before_switch(const ucontext_t *context) {
+// When a coroutine returns, libc resumes its link without telling us. So the frames that this would
+// abandon are erased beforehand.
+static void anticipate_link(uintptr_t here, const ucontext_t *saved) {
+  const ucontext_t *link = thread.link;
+  if (!link || link == saved || !range_has(thread.stack, here)) return;
+  const greg_t *stack_pointer = &link->uc_mcontext.gregs[REG_RSP];
+  if (memory_probe((uintptr_t)stack_pointer) && range_has(thread.stack, *stack_pointer))
+    stack_erase(here, *stack_pointer);
+}
+
+static void before_switch(const ucontext_t *saved, const ucontext_t *context) {
+  uintptr_t here = (uintptr_t)__builtin_frame_address(0);
   uintptr_t target = context->uc_mcontext.gregs[REG_RSP];
-  __rezzan_before_jump((void *)target);
+  before_jump(here, target);
   // getcontext and swapcontext leave uc_stack as they find it, so it may hold anything. Only
   // makecontext, which starts a coroutine just below its end, vouches for it.
   uintptr_t begin = (uintptr_t)context->uc_stack.ss_sp;
   struct range stack = {begin, begin + context->uc_stack.ss_size};
-  if (range_has(stack, target) && stack.end - target < PAGE_BYTES) thread.coroutine = stack;
+  if (range_has(stack, target) && stack.end - target < PAGE_BYTES) {
+    thread.coroutine = stack;
+    thread.link = context->uc_link;
+  }
+  anticipate_link(here, saved);
 }
 
 INTERPOSE int setcontext(const ucontext_t *context) {
-  before_switch(context);
+  before_switch(NULL, context);
   return REAL(setcontext)(context);
 }
 
-// Not inlined: a coroutine may resume in another thread, where the address of `thread` differs.
-__attribute__((noinline)) static void resume_on(struct range coroutine) {
-  thread.coroutine = coroutine;
+void *jumps_before_swap(const ucontext_t *saved, const ucontext_t *context, struct range *own) {
+  *own = range_has(thread.coroutine, (uintptr_t)own) ? thread.coroutine : (struct range){0, 0};
+  before_switch(saved, context);
+  return REAL(swapcontext);
 }
 
-INTERPOSE int swapcontext(ucontext_t *saved, const ucontext_t *context) {
-  struct range own = thread.coroutine;
-  if (!range_has(own, (uintptr_t)__builtin_frame_address(0))) own = (struct range){0, 0};
-  before_switch(context);
-  int result = REAL(swapcontext)(saved, context);
-  resume_on(own);
+int jumps_after_swap(int result, struct range own) {
+  if (result == 0) thread.coroutine = own;
   return result;
 }
 
 // A C program does not link the unwinder. glibc loads it for pthread_exit and cancellation.
 #pragma weak _Unwind_GetCFA
 #pragma weak _Unwind_GetGR
-#define UNWINDER(function)                                        \
-  ({                                                              \
-    static __typeof__(&(function)) found = (function);            \
-    if (!found) found = real_find_in("libgcc_s.so.1", #function); \
-    found;                                                        \
-  })
 
 static void erase_frame(struct _Unwind_Context *context) {
   enum { DWARF_RBP = 6 };
-  __typeof__(&_Unwind_GetCFA) stack_pointer = UNWINDER(_Unwind_GetCFA);
-  __typeof__(&_Unwind_GetGR) saved_register = UNWINDER(_Unwind_GetGR);
+  __typeof__(&_Unwind_GetCFA) stack_pointer = LINKED(_Unwind_GetCFA);
+  __typeof__(&_Unwind_GetGR) saved_register = LINKED(_Unwind_GetGR);
   if (!stack_pointer || !saved_register) return;
   uintptr_t low = stack_pointer(context), high = saved_register(context, DWARF_RBP);
   // Asynchronous cancellation can strike before the frame pointer is set.
-  if (high - low <= MAX_FRAME_BYTES) erase_if_readable(low, high);
+  if (high - low <= MAX_FRAME_BYTES) stack_erase_readable(low, high);
 }
 
 _Unwind_Reason_Code __rezzan_personality(int version, _Unwind_Action actions,

@@ -4,9 +4,10 @@
 #include <sys/mman.h>
 
 #include "base/syscall.h"
-#include "base/text.h"
+#include "rezzan/fatal.h"
 #include "rezzan/heap.h"
 #include "rezzan/lock.h"
+#include "rezzan/report.h"
 #include "rezzan/this_module.h"
 #include "rezzan/words.h"
 
@@ -73,10 +74,7 @@ static void add_redzones(const struct rezzan_global *global) {
 static void protect(const struct segment *segment, int extra) {
   long result = raw_syscall(SYS_mprotect, segment->range.begin,
                             segment->range.end - segment->range.begin, segment->protection | extra);
-  if (result == 0) return;
-  text_print(2, "ReZZan: error: cannot put redzones around constants: mprotect gave errno %ld\n",
-             -result);
-  raw_syscall(SYS_exit_group, 1);
+  if (result != 0) fatal("cannot put redzones around constants: mprotect gave errno %ld", -result);
 }
 
 // Guards the globals of one segment after another, in the order of their addresses.
@@ -99,9 +97,11 @@ static void guard_globals(const struct rezzan_module *module) {
 }
 
 void __rezzan_add_module(struct rezzan_module *module) {
-  for (const struct rezzan_unit *unit = module->units; unit < module->units_end; unit++)
+  for (const struct rezzan_unit *unit = module->units; unit < module->units_end; unit++) {
     if (unit->flags & REZZAN_BYTE_PRECISE) heap_be_byte_precise();
-  guard_globals(module);
+    if (unit->flags & REZZAN_RECOVERS) report_allow_recovery();
+  }
+  if (options.report_globals) guard_globals(module);
   bool is_held = lock_enter();
   module->next = modules;
   modules = module;

@@ -1,121 +1,142 @@
 #include "rezzan/printer.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
-#include <signal.h>
+#include <linux/futex.h>
 #include <stdatomic.h>
-#include <stdlib.h>
+#include <sys/prctl.h>
 
 #include "base/bytes.h"
 #include "base/syscall.h"
 #include "base/text.h"
+#include "rezzan/fatal.h"
+#include "rezzan/file.h"
 #include "rezzan/interpose.h"
-#include "rezzan/lock.h"
-#include "rezzan/symbolizer.h"
+#include "rezzan/layout.h"
+#include "rezzan/output.h"
 #include "rezzan/thread.h"
 
-static int output = 2;
-static struct thread *_Atomic reporter;
+enum { LINE_BYTES = 3072, RECORD_BYTES = 1 << 20, NAME_BYTES = 16 };
 
-static const char *tool_name(void) {
-  return options.report_as_asan ? "AddressSanitizer" : "ReZZan";
+// The pid of the holder's process, so that a child of fork does not wait for its parent's thread.
+static _Atomic int held_in;
+static const struct thread *_Atomic holder;
+static size_t depth;
+
+static char *record;
+static size_t recorded;
+
+void printer_kept_trace(trace_id id) {
+  struct trace trace;
+  if (trace_get(id, &trace))
+    printer_trace(&trace);
+  else
+    printer_text("    <not recorded>\n\n");
+}
+
+static uint32_t mentioned[16];
+static size_t mentioned_count;
+
+void printer_acquire(void) {
+  if (holder != &thread) {
+    int pid = raw_syscall(SYS_getpid);
+    while (atomic_exchange(&held_in, pid) == pid)
+      raw_syscall(SYS_futex, &held_in, FUTEX_WAIT_PRIVATE, pid, NULL);
+    holder = &thread;
+    depth = mentioned_count = 0;
+  }
+  depth++;
+}
+
+void printer_pause(void) {
+  CHECK(holder == &thread, "only its holder gives the printer back");
+  if (--depth) return;
+  holder = NULL;
+  held_in = 0;
+  raw_syscall(SYS_futex, &held_in, FUTEX_WAKE_PRIVATE, 1);
+}
+
+// A program that waits for all its children would wait for the symbolizer.
+void printer_release(void) {
+  if (depth == 1) symbolizer_stop();
+  printer_pause();
+}
+
+const char *printer_record(void) {
+  if (!record) record = (char *)memory_map(RECORD_BYTES);
+  recorded = 0;
+  return record ?: "";
 }
 
 void printer_text(const char *format, ...) {
-  char text[2048];
+  char text[LINE_BYTES];
   va_list arguments;
   va_start(arguments, format);
   size_t length = text_vformat(text, sizeof text, format, arguments);
   va_end(arguments);
-  for (size_t done = 0; done < length;) {
-    long wrote = raw_syscall(SYS_write, output, text + done, length - done);
-    if (wrote <= 0 && wrote != -EINTR) return;
-    if (wrote > 0) done += wrote;
-  }
-}
-
-static void open_output(void) {
-  if (string_equal(options.log_path, "stderr")) return;
-  char path[PATH_MAX];
-  text_format(path, sizeof path, "%s.%ld", options.log_path, raw_syscall(SYS_getpid));
-  long descriptor =
-      string_equal(options.log_path, "stdout")
-          ? 1
-          : raw_syscall(SYS_open, path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
-  if (descriptor >= 0)
-    output = descriptor;
-  else
-    printer_text("ReZZan: cannot open log_path '%s' (errno %ld), so the report follows here\n",
-                 path, -descriptor);
-}
-
-_Noreturn static void end_process(void) {
-  symbolizer_stop();
-  if (!options.abort_on_error) raw_syscall(SYS_exit_group, options.exitcode);
-  if (options.handle_abort) REAL(signal)(SIGABRT, SIG_DFL);
-  abort();
-}
-
-void printer_begin(void) {
-  // The reporting thread may need the allocator.
-  while (thread.lock_depth) lock_release();
-  struct thread *first = NULL;
-  if (!atomic_compare_exchange_strong(&reporter, &first, &thread)) {
-    while (first != &thread) raw_syscall(SYS_pause);
-    printer_text("%s: another error came up while this one was reported\n", tool_name());
-    REAL(signal)(SIGABRT, SIG_DFL);
-    end_process();
-  }
-  open_output();
-  printer_text(
-      "=================================================================\n==%ld==ERROR: %s: ",
-      raw_syscall(SYS_getpid), tool_name());
+  output_write(text, length);
+  if (record) recorded += text_format(record + recorded, RECORD_BYTES - recorded, "%s", text);
 }
 
 __attribute__((noinline)) void printer_take_trace(struct trace *trace, enum printer_entry entry) {
+  thread_refresh();
   trace->thread = thread.number;
   trace->count = 0;
   if (!options.fast_unwind_on_fatal) trace_unwind(trace);
   if (!trace->count) trace_follow(trace, (uintptr_t)__builtin_frame_address(0), TRACE_MAX_FRAMES);
-  size_t skipped = 0;
-  while (skipped < trace->count && trace_is_runtime(trace->frames[skipped] - 1)) skipped++;
-  if (entry == WITH_ENTRY && skipped) skipped--;
-  trace->count -= skipped;
-  bytes_copy(trace->frames, trace->frames + skipped, trace->count * sizeof(uintptr_t));
-}
-
-static void print_position(const struct symbol *symbol) {
-  if (symbol->source)
-    printer_text("%s", symbol->source);
-  else if (symbol->module)
-    printer_text("(%s+0x%lx)", symbol->module, symbol->offset);
-  else
-    printer_text("(<unknown module>)");
+  trace_drop_runtime(trace, entry == WITH_ENTRY);
 }
 
 void printer_trace(const struct trace *trace) {
-  size_t number = 0;
+  char token[LINE_BYTES / 2] = "";
+  size_t number = 0, token_bytes = 0;
   for (size_t i = 0; i < trace->count; i++) {
     uintptr_t pc = trace->frames[i] - 1;  // Inside the call.
     struct symbol symbols[SYMBOLIZER_MAX_INLINED];
     size_t count = symbolizer_lookup(pc, symbols);
     // What is inlined into the runtime's functions is of no use to the reader.
-    for (size_t j = trace_is_runtime(pc) ? count - 1 : 0; j < count; j++) {
-      printer_text("    #%zu 0x%lx ", number++, pc);
-      if (symbols[j].function) printer_text("in %.*s", 2000, symbols[j].function);
-      printer_text(" ");
-      print_position(&symbols[j]);
-      printer_text("\n");
+    for (size_t j = trace_is_runtime(pc) ? count - 1 : 0; j < count; j++, number++) {
+      char line[LINE_BYTES - 1];
+      layout_frame(line, sizeof line, options.stack_trace_format, number, pc, &symbols[j]);
+      printer_text("%s\n", line);
+      if (number < options.dedup_token_length)
+        token_bytes += text_format(token + token_bytes, sizeof token - token_bytes, "%s%s",
+                                   number ? "--" : "", symbols[j].function ?: "");
     }
   }
   printer_text("\n");
+  if (token_bytes) printer_text("DEDUP_TOKEN: %s\n", token);
+}
+
+static uint32_t mention(uint32_t number) {
+  size_t i = 0;
+  while (i < mentioned_count && mentioned[i] != number) i++;
+  if (i == mentioned_count && i < COUNT_OF(mentioned)) mentioned[mentioned_count++] = number;
+  return number;
+}
+
+const char *printer_own_thread(void) {
+  static char text[2 * NAME_BYTES];
+  char name[NAME_BYTES] = "";
+  raw_syscall(SYS_prctl, PR_GET_NAME, name);
+  // A thread starts with the program's name, which is cut to fit.
+  const char *rest = string_after(file_program_name(), name);
+  bool is_named = thread.number && (!rest || (*rest && string_length(name) < NAME_BYTES - 1));
+  text_format(text, sizeof text, is_named ? "T%u (%s)" : "T%u", mention(thread.number), name);
+  return text;
+}
+
+void printer_thread_origins(void) {
+  for (size_t i = 0; i < mentioned_count; i++) {
+    struct trace trace;
+    if (!trace_get(thread_origin(mentioned[i]), &trace)) continue;
+    printer_text("Thread T%u created by T%u here:\n", mentioned[i], mention(trace.thread));
+    printer_trace(&trace);
+  }
 }
 
 static void print_history(const char *event, trace_id id) {
   struct trace trace;
   if (!trace_get(id, &trace)) return;
-  printer_text("%s by thread T%u here:\n", event, trace.thread);
+  printer_text("%s by thread T%u here:\n", event, mention(trace.thread));
   printer_trace(&trace);
 }
 
@@ -144,17 +165,37 @@ void printer_object(uintptr_t address, const struct object *object) {
   }
 }
 
-void printer_end(const char *error, const struct trace *trace) {
+static const char *tool_name(void) {
+  return options.report_as_asan ? "AddressSanitizer" : "ReZZan";
+}
+
+void printer_opening(const char *tool) {
+  printer_text(
+      "=================================================================\n==%ld==ERROR: %s: ",
+      raw_syscall(SYS_getpid), tool ?: tool_name());
+}
+
+// The program may define this itself.
+INTERFACE(void __sanitizer_report_error_summary(const char *summary)) {
+  printer_acquire();
+  printer_text("%s\n", summary);
+  printer_pause();
+}
+
+static void describe_position(char *text, size_t capacity, const struct trace *trace) {
   size_t first = 0;
   while (first + 1 < trace->count && trace_is_runtime(trace->frames[first] - 1)) first++;
   struct symbol symbols[SYMBOLIZER_MAX_INLINED];
   symbolizer_lookup(trace->count ? trace->frames[first] - 1 : 0, symbols);
+  layout_frame(text, capacity, symbols[0].function ? " %L %F" : " %L", 0, 0, symbols);
+}
+
+void printer_summary(const char *error, const struct trace *trace) {
+  char line[LINE_BYTES - 1];
+  size_t used = text_format(line, sizeof line, "SUMMARY: %s: %s", tool_name(), error);
+  if (trace) describe_position(line + used, sizeof line - used, trace);
   if (symbolizer_is_missing())
     printer_text(
         "hint: for names and lines, install llvm-symbolizer or correct external_symbolizer_path\n");
-  printer_text("SUMMARY: %s: %s ", tool_name(), error);
-  print_position(&symbols[0]);
-  if (symbols[0].function) printer_text(" in %.*s", 2000, symbols[0].function);
-  printer_text("\n");
-  end_process();
+  if (options.print_summary) __sanitizer_report_error_summary(line);
 }

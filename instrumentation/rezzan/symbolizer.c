@@ -14,7 +14,7 @@
 
 // Mapped by the first report.
 static struct symbolizer {
-  long pid;
+  long pid, parent;
   int socket;
   bool is_missing;
   char executable[PATH_MAX];
@@ -23,7 +23,9 @@ static struct symbolizer {
 
 // The environment is left out: it may preload libraries that are meant for the target.
 static void try_program(const char *path) {
-  const char *arguments[] = {path, "--inlines", "--demangle", NULL}, *environment[] = {NULL};
+  const char *arguments[] = {path, options.symbolize_inline_frames ? "--inlines" : "--no-inlines",
+                             options.demangle ? "--demangle" : "--no-demangle", NULL};
+  const char *environment[] = {NULL};
   raw_syscall(SYS_execve, path, arguments, environment);
 }
 
@@ -42,9 +44,11 @@ _Noreturn static void become_symbolizer(int socket) {
   long copy = raw_syscall(SYS_fcntl, socket, F_DUPFD, 3);
   raw_syscall(SYS_dup2, copy, 0);
   raw_syscall(SYS_dup2, copy, 1);
+  raw_syscall(SYS_close_range, 3, ~0U, 0);
   if (*options.external_symbolizer_path) {
     try_program(options.external_symbolizer_path);
   } else {
+    try_program(options_variable("ASAN_SYMBOLIZER_PATH") ?: "");
     try_program(LLVM_BIN_FOLDER "/llvm-symbolizer");
     try_search_path();
   }
@@ -59,11 +63,12 @@ static void start(void) {
   if (symbolizer->pid == 0) become_symbolizer(ends[1]);
   raw_syscall(SYS_close, ends[1]);
   symbolizer->socket = ends[0];
+  symbolizer->parent = raw_syscall(SYS_getpid);
 }
 
 // An answer is two lines for each function, then an empty one.
 static bool ask(const char *module, uintptr_t offset) {
-  if (!symbolizer->pid) start();
+  if (!symbolizer->pid || symbolizer->parent != raw_syscall(SYS_getpid)) start();
   char *text = symbolizer->text, quote = '"';
   for (const char *c = module; *c; c++)
     if (*c == '"') quote = '\'';
@@ -84,7 +89,7 @@ static bool ask(const char *module, uintptr_t offset) {
 }
 
 // Returns NULL for the symbolizer's "unknown".
-static const char *take_line(char **cursor) {
+static char *take_line(char **cursor) {
   char *line = *cursor, *end = line;
   while (*end && *end != '\n') end++;
   *cursor = *end ? end + 1 : end;
@@ -99,30 +104,51 @@ static bool prepare(void) {
   return symbolizer;
 }
 
-size_t symbolizer_lookup(uintptr_t pc, struct symbol symbols[SYMBOLIZER_MAX_INLINED]) {
+struct symbol symbolizer_locate(uintptr_t address) {
   struct segment segment;
-  symbols[0] = (struct symbol){0};
-  if (!prepare() || !modules_find_segment(pc, &segment)) return 1;
-  struct symbol base = {.module = *segment.path ? segment.path : symbolizer->executable,
-                        .offset = pc - segment.bias};
-  symbols[0] = base;
-  if (!options.symbolize || symbolizer->is_missing) return 1;
+  if (!prepare() || !modules_find_segment(address, &segment)) return (struct symbol){0};
+  return (struct symbol){.module = *segment.path ? segment.path : symbolizer->executable,
+                         .offset = address - segment.bias};
+}
+
+void symbolizer_split_place(char *place, struct symbol *symbol) {
+  symbol->file = place;
+  for (int numbers = 0; place && numbers < 2; numbers++) {
+    char *end = place + string_length(place), *digits = end;
+    while (digits > place && digits[-1] >= '0' && digits[-1] <= '9') digits--;
+    if (digits == end || digits == place || digits[-1] != ':') return;
+    digits[-1] = '\0';
+    symbol->column = symbol->line;
+    symbol->line = text_parse((const char **)&digits, 10);
+  }
+}
+
+size_t symbolizer_ask(uintptr_t pc, struct symbol symbols[SYMBOLIZER_MAX_INLINED]) {
+  struct symbol base = symbols[0] = symbolizer_locate(pc);
+  if (!base.module || symbolizer->is_missing) return 1;
   symbolizer->is_missing = !ask(base.module, base.offset);
   if (symbolizer->is_missing) return 1;
   size_t count = 0;
   for (char *line = symbolizer->text; *line && *line != '\n' && count < SYMBOLIZER_MAX_INLINED;
        count++) {
     symbols[count] = base;
-    symbols[count].function = take_line(&line);
-    symbols[count].source = take_line(&line);
+    const char *function = take_line(&line);
+    if (function) symbols[count].function = string_after(function, "__interceptor_") ?: function;
+    symbolizer_split_place(take_line(&line), &symbols[count]);
   }
   return max_size(count, 1);
+}
+
+size_t symbolizer_lookup(uintptr_t pc, struct symbol symbols[SYMBOLIZER_MAX_INLINED]) {
+  if (options.symbolize) return symbolizer_ask(pc, symbols);
+  symbols[0] = symbolizer_locate(pc);
+  return 1;
 }
 
 bool symbolizer_is_missing(void) { return symbolizer && symbolizer->is_missing; }
 
 void symbolizer_stop(void) {
-  if (!symbolizer || symbolizer->pid <= 0) return;
+  if (!symbolizer || symbolizer->pid <= 0 || symbolizer->parent != raw_syscall(SYS_getpid)) return;
   raw_syscall(SYS_close, symbolizer->socket);
   raw_syscall(SYS_kill, symbolizer->pid, SIGKILL);
   raw_syscall(SYS_wait4, symbolizer->pid, NULL, 0, NULL);

@@ -4,18 +4,27 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <sys/auxv.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
+#include <threads.h>
 
 #include "base/bytes.h"
 #include "base/syscall.h"
+#include "rezzan/access.h"
 #include "rezzan/fault.h"
 #include "rezzan/heap.h"
 #include "rezzan/interpose.h"
+#include "rezzan/lock.h"
 #include "rezzan/stack.h"
 
 #define MAX_MAIN_STACK_BYTES (1UL << 30)
 
+enum { MAX_ORIGINS = 1 << 20 };
+
 __thread struct thread thread;
+
+static _Atomic uint32_t created;
+static trace_id *origins;  // By number. Mapped on first use.
 
 struct start {
   void *(*routine)(void *);
@@ -29,11 +38,14 @@ void thread_init(void) {
   // The program's name is the last thing on the main stack.
   uintptr_t end = round_up(getauxval(AT_EXECFN), PAGE_BYTES);
   uintptr_t here = (uintptr_t)__builtin_frame_address(0);
-  size_t bytes = min_size(limit.rlim_cur, MAX_MAIN_STACK_BYTES);
+  size_t bytes = round_down(min_size(limit.rlim_cur, MAX_MAIN_STACK_BYTES), PAGE_BYTES);
   if (end - here < bytes) thread.stack = (struct range){end - bytes, end};
+  thread.is_known = true;
 }
 
-static struct range own_stack(void) {
+static void become_known(uint32_t number) {
+  thread.number = number;
+  thread.is_known = true;
   pthread_attr_t attributes;
   void *begin = NULL;
   size_t bytes = 0;
@@ -41,30 +53,83 @@ static struct range own_stack(void) {
     pthread_attr_getstack(&attributes, &begin, &bytes);
     pthread_attr_destroy(&attributes);
   }
-  return (struct range){(uintptr_t)begin, (uintptr_t)begin + bytes};
+  thread.stack = (struct range){(uintptr_t)begin, (uintptr_t)begin + bytes};
+}
+
+// The kernel keeps a gap below the main stack, so whatever is mapped there without one is the
+// stack.
+static void follow_growth(void) {
+  for (size_t step = PAGE_BYTES; step >= PAGE_BYTES && step < thread.stack.begin;) {
+    bool is_mapped = raw_syscall(SYS_msync, thread.stack.begin - step, step, MS_ASYNC) == 0;
+    if (is_mapped) thread.stack.begin -= step;
+    step = is_mapped ? step * 2 : step / 2;
+  }
+}
+
+void thread_refresh(void) {
+  if (!thread.is_known && !__libc_single_threaded)
+    become_known(++created);
+  else if (thread.number == 0)
+    follow_growth();
+}
+
+trace_id thread_origin(uint32_t number) {
+  return origins && number < MAX_ORIGINS ? origins[number] : 0;
+}
+
+static void keep_origin(uint32_t number, trace_id origin) {
+  if (!origin || number >= MAX_ORIGINS) return;
+  bool is_held = lock_enter();
+  if (!origins) origins = (trace_id *)memory_map(MAX_ORIGINS * sizeof *origins);
+  if (origins) origins[number] = origin;
+  lock_leave(is_held);
+}
+
+// The record is never a leak, and so neither is the argument while the thread is on its way.
+static struct start *prepare(void *(*routine)(void *), void *argument, trace_id origin) {
+  struct start *start = heap_allocate(sizeof *start, 0, HEAP_MALLOC, 0);
+  if (!start) return NULL;
+  heap_ignore((uintptr_t)start);
+  *start = (struct start){routine, argument, ++created};
+  keep_origin(start->number, origin);
+  return start;
 }
 
 static void *run_thread(void *argument) {
-  struct start start = *(struct start *)argument;
-  thread.number = start.number;
-  heap_free(argument, HEAP_MALLOC, 0);
-  thread.stack = own_stack();
+  const struct start *start = argument;
+  void *(*routine)(void *) = start->routine;
+  become_known(start->number);
   // After fork, the stacks of the parent's other threads are reused with all their frames.
   stack_erase_below((uintptr_t)__builtin_frame_address(0));
   void *result;
   pthread_cleanup_push(fault_remove_stack, fault_add_stack());
-  result = start.routine(start.argument);
+  void *own_argument = start->argument;
+  heap_free(argument, 0);
+  result = routine(own_argument);
   pthread_cleanup_pop(true);
   return result;
 }
 
+// What libc allocates for a thread stays with its cached stack, where no scan for leaks looks.
+#define START(call, start)           \
+  ({                                 \
+    thread.leaks_disabled++;         \
+    int error_ = call;               \
+    thread.leaks_disabled--;         \
+    if (error_) heap_free(start, 0); \
+    error_;                          \
+  })
+
 INTERPOSE int pthread_create(pthread_t *handle, const pthread_attr_t *attributes,
                              void *(*routine)(void *), void *argument) {
-  static _Atomic uint32_t created;
-  struct start *start = heap_allocate(sizeof *start, HEAP_ALIGNMENT, HEAP_MALLOC, 0);
-  if (!start) return EAGAIN;
-  *start = (struct start){routine, argument, ++created};
-  int error = REAL(pthread_create)(handle, attributes, run_thread, start);
-  if (error) heap_free(start, HEAP_MALLOC, 0);
-  return error;
+  access_check(handle, sizeof *handle, ACCESS_WRITE);
+  struct start *start = prepare(routine, argument, trace_here());
+  return start ? START(REAL(pthread_create)(handle, attributes, run_thread, start), start) : EAGAIN;
+}
+
+// The two kinds of routine differ only in how much of the result's register counts.
+INTERPOSE int thrd_create(thrd_t *handle, thrd_start_t routine, void *argument) {
+  access_check(handle, sizeof *handle, ACCESS_WRITE);
+  struct start *start = prepare((void *)routine, argument, trace_here());
+  return start ? START(REAL(thrd_create)(handle, (void *)run_thread, start), start) : thrd_nomem;
 }

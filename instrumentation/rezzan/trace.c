@@ -57,8 +57,27 @@ void trace_follow(struct trace *trace, uintptr_t frame, size_t limit) {
   follow(trace, frame, limit);
 }
 
+// The first call loads the unwinder, which allocates.
 void trace_unwind(struct trace *trace) {
+  bool was_unwinding = thread.is_unwinding;
+  thread.is_unwinding = true;
   trace->count = REAL(backtrace)((void **)trace->frames, TRACE_MAX_FRAMES);
+  thread.is_unwinding = was_unwinding;
+}
+
+void trace_drop_runtime(struct trace *trace, bool keeps_entry) {
+  size_t skipped = 0;
+  while (skipped < trace->count && trace_is_runtime(trace->frames[skipped] - 1)) skipped++;
+  if (keeps_entry && skipped) skipped--;
+  trace->count -= skipped;
+  bytes_copy(trace->frames, trace->frames + skipped, trace->count * sizeof(uintptr_t));
+}
+
+static uint64_t unwind(struct trace *trace, size_t limit) {
+  trace_unwind(trace);
+  trace_drop_runtime(trace, true);
+  trace->count = min_size(trace->count, limit);
+  return bytes_hash(trace->frames, trace->count * sizeof(uintptr_t)) + trace->thread;
 }
 
 static struct kept *kept_at(trace_id id) {
@@ -87,8 +106,10 @@ __attribute__((noinline)) trace_id trace_keep(void) {
   struct trace trace;
   trace.thread = thread.number;
   trace.count = 0;
-  uint64_t hash = follow(&trace, (uintptr_t)__builtin_frame_address(0),
-                         min_size(options.malloc_context_size, TRACE_MAX_FRAMES));
+  size_t limit = min_size(options.malloc_context_size, TRACE_MAX_FRAMES);
+  bool is_fast = options.fast_unwind_on_malloc || thread.is_unwinding;
+  uint64_t hash = is_fast ? follow(&trace, (uintptr_t)__builtin_frame_address(0), limit)
+                          : unwind(&trace, limit);
   for (trace_id id = buckets ? *bucket_of(hash) : 0; id; id = kept_at(id)->next)
     if (kept_at(id)->hash == hash) return id;
   bool is_held = lock_enter();
@@ -103,5 +124,6 @@ bool trace_get(trace_id id, struct trace *trace) {
   trace->thread = kept->thread;
   trace->count = min_size(kept->count, TRACE_MAX_FRAMES);
   bytes_copy(trace->frames, kept->frames, trace->count * sizeof(uintptr_t));
+  trace_drop_runtime(trace, true);
   return true;
 }

@@ -25,7 +25,10 @@ void trace_follow(struct trace *trace, uintptr_t frame, size_t limit);
 // Takes the caller's stack from the unwind tables, which is slow but sees through any code.
 void trace_unwind(struct trace *trace);
 
-// Keeps the trace that starts in the calling function.
+// Removes the runtime's innermost frames: all, or all but the one that the program called.
+void trace_drop_runtime(struct trace *trace, bool keeps_entry);
+
+// Keeps the trace that starts at the function of the runtime that the program called.
 trace_id trace_keep(void);
 static inline trace_id trace_here(void) { return options.malloc_context_size ? trace_keep() : 0; }
 

@@ -9,7 +9,12 @@ enum { STRIDE = 64 };
 
 static bool has_avx2;
 
-void words_init(void) { has_avx2 = CPU_FEATURE_ACTIVE(AVX2); }
+bool words_have_xsave;
+
+void words_init(void) {
+  has_avx2 = CPU_FEATURE_ACTIVE(AVX2);
+  words_have_xsave = CPU_FEATURE_ACTIVE(OSXSAVE);
+}
 
 // The range is at least one stride long, so the last store may overlap the one before.
 AVX2 static void fill_avx2(uintptr_t begin, uintptr_t end, uint64_t first, uint64_t step) {

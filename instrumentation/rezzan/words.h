@@ -8,6 +8,8 @@
 // From this size on, a call for wider vectors pays.
 enum { WORDS_LONG_BYTES = 256 };
 
+extern bool words_have_xsave __attribute__((visibility("hidden")));
+
 void words_init(void);
 void words_fill_long(uintptr_t begin, uintptr_t end, uint64_t first, uint64_t step);
 uintptr_t words_skip_unmarked(uintptr_t begin, uintptr_t end);

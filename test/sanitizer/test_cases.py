@@ -2,7 +2,8 @@
 comment names, and exit 0 when given an argument, which corrects it.
 
 Header lines: `// flags:` more flags, `// link:` another source, `// shared:` a linked library,
-`// plain:` the same without the sanitizer, `// dlopen:` a library whose path is in $PLUGIN.
+`// plain:` the same without the sanitizer, `// dlopen:` a library whose path is in $PLUGIN,
+`// options:` ASAN_OPTIONS, `// level:` the only level to build at. $DIR is the case's folder.
 """
 
 import re
@@ -28,7 +29,9 @@ def cases(folder):
 
 def build_case(case, level, work):
     """Returns a function that runs the case."""
-    header = dict(re.findall(r"^// (\w+): (.*)", case.read_text(), re.MULTILINE))
+    text = case.read_text().replace("$DIR", str(case.parent))
+    header = dict(re.findall(r"^// (\w+): (.*)", text, re.MULTILINE))
+    level = header.get("level", level)
     extra = header.get("flags", "").split()
     library = work / "plugin.so"
     if "link" in header:
@@ -42,13 +45,15 @@ def build_case(case, level, work):
         extra.append(library)
     program = build(case, work / "case", level, *extra, env=REZZAN)
     env = {"PLUGIN": str(library), "AFL_IGNORE_PROBLEMS": "1", "REZZAN_OPTIONS": "symbolize=0"}
+    env["ASAN_OPTIONS"] = header.get("options", "")
     return lambda *arguments, check=True: run([program, *arguments], env=env, cwd=work, check=check)
 
 
 @levels
 @cases("clean")
 def test_clean(case, level, tmp_path):
-    assert "ReZZan" not in build_case(case, level, tmp_path)().stderr
+    is_report_expected = bool(re.search("halt_on_error=0|report_callback", case.read_text()))
+    assert ("ReZZan" in build_case(case, level, tmp_path)().stderr) == is_report_expected
 
 
 @levels

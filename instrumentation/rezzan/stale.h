@@ -1,0 +1,7 @@
+// Tokens that nobody could erase in time, and that are erased when a check finds them.
+#pragma once
+
+#include "rezzan/clone.h"
+
+// Returns whether it is worth looking at `forbidden` again.
+static inline bool stale_erase_at(uintptr_t forbidden) { return clone_erase_stack_at(forbidden); }
