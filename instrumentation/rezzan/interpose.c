@@ -18,10 +18,11 @@ struct library {
   const uint32_t *gnu_hash, *old_hash;
 };
 
+// Fills in the functions that have no address yet.
 struct search {
-  const char *library, *name;
+  const char *library;
+  struct real_function *begin, *end;
   bool is_past_executable;
-  void *found;
 };
 
 static const Elf64_Phdr *dynamic_segment(const struct dl_phdr_info *module) {
@@ -99,14 +100,19 @@ static int search_module(struct dl_phdr_info *module, size_t size, void *context
   // The vDSO has some of libc's names, but sets no errno.
   bool is_wanted = search->library ? string_equal(it.soname, search->library)
                                    : !string_equal(it.soname, "linux-vdso.so.1");
-  if (is_library && is_wanted) search->found = find_function(&it, search->name);
-  return search->found != NULL;
+  if (!is_library || !is_wanted) return false;
+  bool has_all = true;
+  for (struct real_function *each = search->begin; each < search->end; each++) {
+    if (!each->address) each->address = find_function(&it, each->name);
+    has_all &= each->address != NULL;
+  }
+  return has_all;
 }
 
 void *real_find_in(const char *library, const char *name) {
-  struct search search = {.library = library, .name = name};
-  dl_iterate_phdr(search_module, &search);
-  return search.found;
+  struct real_function function = {NULL, name};
+  dl_iterate_phdr(search_module, &(struct search){library, &function, &function + 1, false});
+  return function.address;
 }
 
 void *real_resolve(struct real_function *function) {
@@ -121,6 +127,6 @@ void *real_resolve(struct real_function *function) {
 void real_resolve_all(void) {
   extern struct real_function __start_rezzan_real[] __attribute__((visibility("hidden")));
   extern struct real_function __stop_rezzan_real[] __attribute__((visibility("hidden")));
-  for (struct real_function *each = __start_rezzan_real; each < __stop_rezzan_real; each++)
-    if (!each->address) each->address = real_find_in(NULL, each->name);
+  dl_iterate_phdr(search_module,
+                  &(struct search){NULL, __start_rezzan_real, __stop_rezzan_real, false});
 }

@@ -33,12 +33,20 @@
 
 noreturn void __chk_fail(void);
 
+// Most ranges are so short that no redzone fits between their first word and their last.
+SPECIALIZED void check_range(const void *address, size_t bytes, enum access_type type) {
+  uintptr_t first = (uintptr_t)address, last = first + bytes - 1;
+  if (bytes - 1 >= REZZAN_MIN_REDZONE || is_marked(round_down(first, REZZAN_WORD)) ||
+      is_marked(round_down(last, REZZAN_WORD)))
+    access_check(address, bytes, type);
+}
+
 SPECIALIZED void check_read(const void *address, size_t bytes) {
-  access_check(address, bytes, ACCESS_READ);
+  check_range(address, bytes, ACCESS_READ);
 }
 
 SPECIALIZED void check_write(void *address, size_t bytes) {
-  access_check(address, bytes, ACCESS_WRITE);
+  check_range(address, bytes, ACCESS_WRITE);
 }
 
 SPECIALIZED void check_both(const void *left, const void *right, size_t bytes) {

@@ -18,7 +18,7 @@ int __vswprintf_chk(wchar_t *, size_t, int, size_t, const wchar_t *, va_list);
 
 SPECIALIZED int to_stream(FILE *stream, int level, const char *format, va_list arguments) {
   check_stream(stream);
-  format_check(format, arguments, NULL);
+  format_check(format, arguments);
   return REAL(__vfprintf_chk)(stream, level, format, arguments);
 }
 
@@ -29,13 +29,13 @@ SPECIALIZED int to_wide_stream(FILE *stream, int level, const wchar_t *format, v
 }
 
 SPECIALIZED int to_descriptor(int fd, int level, const char *format, va_list arguments) {
-  format_check(format, arguments, NULL);
+  format_check(format, arguments);
   return REAL(__vdprintf_chk)(fd, level, format, arguments);
 }
 
 SPECIALIZED int to_heap(char **result_at, int level, const char *format, va_list arguments) {
   check_write(result_at, sizeof *result_at);
-  format_check(format, arguments, NULL);
+  format_check(format, arguments);
   return REAL(__vasprintf_chk)(result_at, level, format, arguments);
 }
 
@@ -74,7 +74,7 @@ enum { DRAFT_BYTES = 1024 };
 // The size of a destination says nothing about how much of it is used, and sprintf gives none. So
 // the text is drafted here, and judged before it is stored; a long one is then formatted again.
 static int to_string(char *to, const struct print *call, va_list arguments) {
-  struct format_facts facts = format_check(call->format, arguments, to);
+  struct format_facts facts = format_check_for(to, call->format, arguments);
   if (!call->size) return print_in_place(to, call, arguments);
   if (facts.has_handler) return print_once(to, call, arguments);
 
