@@ -43,7 +43,6 @@ $(OBJ)/llvm-version: FORCE
 	$(if $(LLVM_VERSION),,$(error no AFL++ with an LLVM mode is installed; run `make deps`))
 	$(if $(shell command -v $(CC)),,$(error $(CC) is not installed; run `make deps`))
 	@mkdir -p $(@D)
-	@test -e $@ || { echo $(LLVM_VERSION) > $@ && touch -d @1 $@; }
 	@echo $(LLVM_VERSION) | cmp -s - $@ || echo $(LLVM_VERSION) > $@
 
 $(OBJ)/%.c.o: %.c $(OBJ)/llvm-version

@@ -13,7 +13,7 @@
 #include "rewind/worker/worker.h"
 #include "vfs/host.h"
 
-enum { SYS_USER_DISPATCH = 2 };
+enum { CODE_USER_DISPATCH = 2 };
 
 static bool is_resuming;
 static int fatal_signal;
@@ -194,7 +194,7 @@ static void *interrupt_target(int number, const siginfo_t *info, ucontext_t *con
 
 void *signals_route(int number, siginfo_t *info, ucontext_t *context) {
   if (number == SIGSYS && is_resuming) return resume(context);
-  if (number == SIGSYS && info->si_code == SYS_USER_DISPATCH) return enter_gate(info, context);
+  if (number == SIGSYS && info->si_code == CODE_USER_DISPATCH) return enter_gate(info, context);
   bool is_fault = info->si_code > 0 && (ALWAYS_CAUGHT & SIGNAL_BIT(number));
   if (gate_is_inside) return interrupt_gate(number, info, context, is_fault);
   // The handler may enter the gate, and so overwrite the address that this jump reads.
