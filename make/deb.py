@@ -8,6 +8,7 @@ import os
 import subprocess
 import sys
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 from afl_rewind.command import CommandError, run
@@ -23,7 +24,7 @@ Version: {version}
 Architecture: amd64
 Maintainer: {maintainer}
 Installed-Size: {kib}
-Depends: afl++ (>= 4.04c), clang-{llvm}, lld-{llvm}, llvm-{llvm}, python3 (>= 3.11), {libraries}
+Depends: {engine}, clang-{llvm}, lld-{llvm}, llvm-{llvm}, python3 (>= 3.11), {libraries}
 Recommends: libclang-rt-{llvm}-dev
 Section: devel
 Priority: optional
@@ -39,6 +40,15 @@ def _output(command: list[str], cwd: Path) -> str:
     if done.returncode:
         raise CommandError(f"{command[0]} failed: {done.stderr.strip()}")
     return done.stdout.strip()
+
+
+def _engine_dependency(work: Path) -> str:
+    """The packages of earlier distributions are built with another LLVM."""
+    with suppress(CommandError):
+        query = ["dpkg-query", "--show", "--showformat=${source:Upstream-Version}", "afl++"]
+        if release := _output(query, work):
+            return f"afl++ (>= {release})"
+    return "afl++"
 
 
 def _library_dependencies(work: Path, files: list[Path]) -> str:
@@ -78,6 +88,7 @@ def main() -> None:
             version=version,
             maintainer=f"{name} <{os.environ.get('DEBEMAIL', 'root@localhost')}>",
             kib=sum(path.stat().st_size for path in files) // 1024,
+            engine=_engine_dependency(work),
             llvm=llvm,
             libraries=_library_dependencies(work, files),
             prefix=PREFIX,

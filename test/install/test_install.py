@@ -105,6 +105,8 @@ def test_package_sits_beside_the_engine(products, tmp_path):
     depends = run(["dpkg-deb", "--field", products[1], "Depends"]).stdout
     names = {entry.split()[0] for entry in depends.split(",")}
     assert {"afl++", CLANG, f"llvm-{LLVM_VERSION}", "python3", "libc6"} <= names
+    release = run(["dpkg-query", "--show", "--showformat=${Version}", "afl++"]).stdout
+    assert f"afl++ (>= {release.split('-')[0]})" in depends
     assert any(name.startswith("libzydis") for name in names)
     run(["dpkg-checkbuilddeps", "-d", depends.strip(), os.devnull])
 

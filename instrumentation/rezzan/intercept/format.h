@@ -14,7 +14,8 @@ struct format_facts {
 // Judge a printf format, the strings that it prints and the integers that its %n store. They leave
 // `arguments` unused. The first two are format_check_narrow with a shortcut for everyday formats.
 void format_check(const char *format, va_list arguments);
-struct format_facts format_check_for(const void *destination, const char *format, va_list arguments);
+struct format_facts format_check_for(const void *destination, const char *format,
+                                     va_list arguments);
 struct format_facts format_check_narrow(const char *format, va_list arguments,
                                         const void *destination);
 void format_check_wide(const wchar_t *format, va_list arguments);

@@ -52,7 +52,8 @@ SPECIALIZED const void *scan(const char *format, uint64_t *strings) {
   return NULL;
 }
 
-SPECIALIZED struct format_facts check(const char *format, va_list arguments, const void *destination) {
+SPECIALIZED struct format_facts check(const char *format, va_list arguments,
+                                      const void *destination) {
   uint64_t strings = 0;
   bool may_be_everyday = format && options.check_printf && !format_is_extended;
   const void *terminator = may_be_everyday ? scan(format, &strings) : NULL;
@@ -74,6 +75,7 @@ SPECIALIZED struct format_facts check(const char *format, va_list arguments, con
 
 void format_check(const char *format, va_list arguments) { check(format, arguments, NULL); }
 
-struct format_facts format_check_for(const void *destination, const char *format, va_list arguments) {
+struct format_facts format_check_for(const void *destination, const char *format,
+                                     va_list arguments) {
   return check(format, arguments, destination);
 }

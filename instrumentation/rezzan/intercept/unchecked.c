@@ -32,4 +32,4 @@ PASSES_ON(reallocarray) PASSES_ON(sem_destroy) PASSES_ON(sem_init) PASSES_ON(sem
 PASSES_ON(sem_trywait) PASSES_ON(sem_wait) PASSES_ON(setgrent) PASSES_ON(setlinebuf)
 PASSES_ON(setpwent) PASSES_ON(sigaction) PASSES_ON(sigaltstack) PASSES_ON(signal)
 PASSES_ON(strerror) PASSES_ON(tsearch) PASSES_ON(ttyname) PASSES_ON(vfork)
-// clang-format on
+    // clang-format on
