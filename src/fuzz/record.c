@@ -24,7 +24,7 @@
 
 enum { RECORD_FORMAT = 1, POLL_MS = 5 };
 
-// Variables that steer any target. afl_rewind/record.py gets this list from the record itself.
+// Variables that steer any target. The record lists them, so that a reader knows which were unset.
 static const char *const STEERING[] = {"AFL_*",   "*SAN_OPTIONS",    "REZZAN_OPTIONS",
                                        "LD_*",    "MALLOC_*",        "GLIBC_TUNABLES",
                                        "LANG",    "LANGUAGE",        "LC_*",
@@ -77,8 +77,7 @@ static bool matches(const char *text, const char *const *patterns, int flags) {
   return false;
 }
 
-static void write_escaped(FILE *stream, const char *text) {
-  size_t length = strlen(text);
+static void write_escaped(FILE *stream, const char *text, size_t length) {
   char *escaped = checked_calloc(length + 1, PRINTABLE_GROWTH);
   fputs(printable(text, length, escaped), stream);
   free(escaped);
@@ -86,7 +85,7 @@ static void write_escaped(FILE *stream, const char *text) {
 
 static void write_line(FILE *stream, const char *key, const char *value) {
   fprintf(stream, "%-8s ", key);
-  write_escaped(stream, value);
+  write_escaped(stream, value, strlen(value));
   fputc('\n', stream);
 }
 
@@ -96,8 +95,12 @@ static void write_word(FILE *stream, const char *word) {
   for (const char *c = word; *c; c++)
     is_plain &= isalnum((unsigned char)*c) || strchr("@%+=:,./-_", *c);
   fputs(is_plain ? " " : " '", stream);
-  for (const char *c = word; *c; c++)
-    write_escaped(stream, *c == '\'' ? "'\"'\"'" : (char[]){*c, '\0'});
+  for (const char *rest = word; *rest;) {
+    size_t length = strcspn(rest, "'");
+    write_escaped(stream, rest, length);
+    if (rest[length]) fputs("'\"'\"'", stream), length++;
+    rest += length;
+  }
   if (!is_plain) fputc('\'', stream);
 }
 

@@ -18,15 +18,27 @@ anything
 # kind        bytes  path
 cached           12  /a b/new\\x0aline\\x1b[2J\\x5cx41
 """
+STATS = """mode                    : rewind
+mode_reason             : done
+reprofiles              : 0
+runs_profiling          : 10
+runs_rewound            : 1234
+runs_forked             : 0
+rewound_share           : 100.00%
+execs_per_sec_profiling : 10.00
+execs_per_sec_after     : 617.00
+audits                  : 2
+audit_mismatches        : 0
+"""
 
 
 def explain(*arguments):
     return run([BIN / "afl-profile", *arguments]).stdout
 
 
-def write_instance(folder, profile=PROFILE):
+def write_instance(folder, profile=PROFILE, stats=STATS):
     folder.mkdir(parents=True)
-    (folder / "profile_stats").write_text("mode : rewind\nmode_reason : done\nruns_rewound : x\n")
+    (folder / "profile_stats").write_text(stats)
     (folder / "profile").write_text(profile)
 
 
@@ -39,6 +51,7 @@ def test_explains_a_live_and_a_finished_campaign(start, target, tmp_path):
 
     text = explain(tmp_path / "out")
     assert "default (finished)" in text and "libc.so.6" in text
+    assert "afl-fuzz -P profile " in text
     assert "without helper programs" in text
 
     (instance,) = json.loads(explain("--json", campaign.folder))["instances"]
@@ -83,6 +96,30 @@ def test_damaged_profile_is_named_and_the_rest_shown(tmp_path, profile, complain
     assert done.returncode == 1
     assert complaint in done.stderr and "Traceback" not in done.stderr
     assert "/a b/new" in done.stdout
+
+
+def test_files_saved_on_windows_read_the_same(tmp_path):
+    write_instance(tmp_path / "unix/default")
+    converted = ("\ufeff" + text.replace("\n", "\r\n") for text in (PROFILE, STATS))
+    write_instance(tmp_path / "windows/default", *converted)
+    assert "1,234 rewound" in explain(tmp_path / "unix")
+    assert explain(tmp_path / "windows") == explain(tmp_path / "unix")
+
+
+@pytest.mark.parametrize(
+    ("stats", "complaint"),
+    [
+        ("", "it is empty"),
+        ("\0" * 99, "no line has the form"),
+        (STATS[: STATS.index("234")], "no line for runs_forked"),
+        (STATS.replace("1234", "x"), "runs_rewound is 'x'"),
+    ],
+)
+def test_damaged_statistics_are_named(tmp_path, stats, complaint):
+    write_instance(tmp_path / "default", stats=stats)
+    done = run([BIN / "afl-profile", tmp_path], check=False)
+    assert done.returncode == 1 and complaint in done.stderr
+    assert "Mode      unknown" in done.stdout and "rewound" not in done.stdout
 
 
 def test_advice_fits_the_bail(tmp_path):

@@ -1,11 +1,10 @@
 """The file OUT/NAME/profile, as docs/profile-mode.md describes it."""
 
-import os
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from afl_rewind.campaign import CampaignError
+from afl_rewind.campaign import CampaignError, read_text, unescape
 
 FORMAT_VERSION = 1
 _FIRST_LINE = re.compile(r"afl-rewind profile version (\d{1,9})")
@@ -60,7 +59,7 @@ class Profile:
 def _columns(line: str, count: int) -> list[str]:
     """Only the last column may hold spaces."""
     columns = re.split(" +", line.lstrip(" "), maxsplit=count - 1)
-    return [re.sub(r"\\x([0-7][0-9a-f])", lambda code: chr(int(code[1], 16)), c) for c in columns]
+    return list(map(unescape, columns))
 
 
 def _add_row(profile: Profile, section: str, line: str) -> None:
@@ -86,8 +85,8 @@ def _add_row(profile: Profile, section: str, line: str) -> None:
 
 
 def read_profile(path: Path) -> Profile:
-    first, *lines = os.fsdecode(path.read_bytes()).split("\n")
-    version = _FIRST_LINE.fullmatch(first)
+    first, *lines = read_text(path).split("\n")
+    version = _FIRST_LINE.fullmatch(first.strip())
     if not version:
         raise CampaignError(f"'{path}' is not a profile: its first line names no format version")
     if int(version[1]) != FORMAT_VERSION:
@@ -98,8 +97,8 @@ def read_profile(path: Path) -> Profile:
     profile, section = Profile(), ""
     for number, line in enumerate(lines, start=2):
         if line.startswith("["):
-            section = line
-        elif line and not line.startswith("#"):
+            section = line.strip()
+        elif line.strip() and not line.startswith("#"):
             try:
                 _add_row(profile, section, line)
             except ValueError:

@@ -8,7 +8,7 @@ from afl_rewind.terminal import printable, table
 
 from .advice import bail_advice, campaign_advice
 from .profile_file import Profile
-from .summary import STOCK, Summary
+from .summary import Summary
 
 _WIDTH = 100
 _FILE_KINDS = {
@@ -48,8 +48,10 @@ def _stability(summary: Summary) -> str:
 def _headline(summary: Summary) -> Iterator[str]:
     number = summary.number
     yield printable(f"{summary.name} ({_state(summary)})")
+    if summary.command:
+        yield printable(f"  Command   {summary.command}")
     yield from _wrapped(f"{summary.mode} ({summary.mode_reason})", "  Mode      ", " " * 12)
-    if summary.mode == STOCK:
+    if not summary.has_figures:
         return
     yield (
         f"  Speed     {number('execs_per_sec_profiling'):,.0f} execs/s while profiling, "
@@ -138,7 +140,7 @@ def overview(summaries: Sequence[Summary]) -> str:
     def row(summary: Summary) -> list[str]:
         speed = f"{summary.number('execs_per_sec_after'):,.0f}"
         share = f"{summary.number('rewound_share'):.2f}%"
-        ours = ["-", "-"] if summary.mode == STOCK else [speed, share]
+        ours = [speed, share] if summary.has_figures else ["-", "-"]
         return [summary.name, _state(summary), summary.mode, *ours, _stability(summary)]
 
     header = ["Instance", "State", "Mode", "Execs/s", "Rewound", "Stability"]
