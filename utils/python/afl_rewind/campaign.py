@@ -51,6 +51,8 @@ class Instance:
 
     def engine_pid(self) -> int | None:
         """The engine that holds its lock on the folder. Trying the lock could make one fail."""
+        if not self.folder.exists():
+            return None
         status = self.folder.stat()
         held = f"{os.major(status.st_dev):02x}:{os.minor(status.st_dev):02x}:{status.st_ino}"
         found = re.search(rf"^\d+: FLOCK .* (\d+) {held} ", Path("/proc/locks").read_text(), re.M)

@@ -5,7 +5,7 @@ import subprocess
 import tempfile
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -117,7 +117,6 @@ class Replayer:
         *,
         shows_output: bool = False,
         traces: bool = False,
-        variables: Mapping[str, str] | None = None,
     ) -> Outcome:
         """With `traces`, a fatal signal leaves a stack even in a build without a sanitizer."""
         with scratch_folder() as scratch:
@@ -128,9 +127,7 @@ class Replayer:
             result = scratch / "result"
             watch = ["-r", str(result), "-t", str(round(seconds * 1000)), *["-s"] * traces]
             command = [*launch.helper, *watch, "--", str(target.program), *launch.arguments]
-            errors = self._execute(
-                command, launch.environment | dict(variables or {}), shows_output
-            )
+            errors = self._execute(command, launch.environment, shows_output)
             ending, _, stacks = os.fsdecode(result.read_bytes()).partition("\n")
             status = None if ending == "timeout" else os.waitstatus_to_exitcode(int(ending[7:]))
             return Outcome(status, errors, _read_logs(scratch), stacks)

@@ -1,0 +1,1 @@
+"""afl-coverage: the source coverage of the queues of a campaign."""

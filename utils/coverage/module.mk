@@ -1,0 +1,1 @@
+PYTHON_COMMANDS += utils/coverage/afl_coverage
