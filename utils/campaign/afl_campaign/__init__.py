@@ -1,0 +1,1 @@
+"""afl-campaign: one campaign on many cores or machines."""

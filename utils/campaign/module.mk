@@ -1,0 +1,1 @@
+PYTHON_COMMANDS += utils/campaign/afl_campaign
