@@ -17,6 +17,8 @@ static struct symbolizer {
   long pid, parent;
   int socket;
   bool is_missing;
+  const char *opened_module;
+  long opened;
   char executable[PATH_MAX];
   char text[1 << 16];  // A question, then its answer.
 } * symbolizer;
@@ -66,14 +68,26 @@ static void start(void) {
   symbolizer->parent = raw_syscall(SYS_getpid);
 }
 
+// A question is one line, and knows no escapes. So a path that its quotes cannot hold is replaced
+// by that of a descriptor. The symbolizer remembers files by name, so the descriptor stays open.
+static long write_question(const char *module, uintptr_t offset) {
+  char *text = symbolizer->text;
+  const char *c = module;
+  while (*c && *c != '"' && *c != '\n' && *c != '\r') c++;
+  if (!*c) return text_format(text, sizeof symbolizer->text, "\"%s\" 0x%lx\n", module, offset);
+  if (module != symbolizer->opened_module) {
+    symbolizer->opened_module = module;
+    symbolizer->opened = raw_syscall(SYS_open, module, O_RDONLY | O_CLOEXEC);
+  }
+  return text_format(text, sizeof symbolizer->text, "/proc/%ld/fd/%ld 0x%lx\n", symbolizer->parent,
+                     symbolizer->opened, offset);
+}
+
 // An answer is two lines for each function, then an empty one.
 static bool ask(const char *module, uintptr_t offset) {
   if (!symbolizer->pid || symbolizer->parent != raw_syscall(SYS_getpid)) start();
-  char *text = symbolizer->text, quote = '"';
-  for (const char *c = module; *c; c++)
-    if (*c == '"') quote = '\'';
-  long bytes =
-      text_format(text, sizeof symbolizer->text, "%c%s%c 0x%lx\n", quote, module, quote, offset);
+  char *text = symbolizer->text;
+  long bytes = write_question(module, offset);
   if (raw_syscall(SYS_sendto, symbolizer->socket, text, bytes, MSG_NOSIGNAL, NULL, 0) != bytes)
     return false;
   size_t used = 0;

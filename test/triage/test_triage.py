@@ -222,6 +222,7 @@ def test_program_whose_path_has_both_kinds_of_quote(program, tmp_path):
     odd = shutil.copy(program, tmp_path / 'it\'s "odd" (+0x1)')
     campaign(tmp_path, [odd, "@@"], [b"W"])
     assert bugs(tmp_path / "out") == [OVERFLOW]
+    assert "in write_past" in run([odd], input="W", check=False, timeout=60).stderr
 
 
 def test_campaign_without_crashes(program, tmp_path):

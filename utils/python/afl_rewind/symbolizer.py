@@ -69,6 +69,9 @@ class Symbolizer:
         with self._lock:
             if key not in self._known:
                 found = [(str(item["FunctionName"]), position(item)) for item in self._ask(*key)]
+                # What is inlined into the sanitizer's functions is of no use to the reader.
+                if found and "instrumentation/rezzan/" in found[-1][1]:
+                    found = found[-1:]
                 self._known[key] = found or [("", unknown)]
             return self._known[key]
 
