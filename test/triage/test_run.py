@@ -125,7 +125,7 @@ def test_gdb_stops_at_the_crash(program, tmp_path, arguments, options):
     env = {"FIXED_INPUT": "fixed"} if options else {}
     folder = campaign(tmp_path, [program, *arguments], [b"W"], *options, env=env)
     shown = afl_run("--gdb", folder / FIRST, input="info program\n").stdout
-    assert "in write_past" in shown
+    assert "\n15\tNOINLINE void write_past" in shown
     assert "stopped at signal SIGABRT" in shown.replace("with signal", "at signal")
 
 

@@ -100,7 +100,7 @@ def read_profile(path: Path) -> Profile:
             section = line.strip()
         elif line.strip() and not line.startswith("#"):
             try:
-                _add_row(profile, section, line)
+                _add_row(profile, section, line if section == "[files]" else line.rstrip())
             except ValueError:
                 raise CampaignError(f"'{path}', line {number}: bad row in {section}") from None
     return profile

@@ -5,6 +5,7 @@ import shlex
 import shutil
 import signal
 import subprocess
+from pathlib import Path
 
 from afl_rewind.command import CommandError
 from afl_rewind.replay import prepare, scratch_folder
@@ -27,10 +28,12 @@ def debug(target: Target, data: bytes) -> int:
             "set sysroot /",  # Also if the target has a mount namespace of its own.
             f"set exec-wrapper {shlex.join(launch.helper)} --",
             f"set args {shlex.join(launch.arguments)}",
+            f"python import sys; sys.path.append({str(Path(__file__).parents[1])!a})",
+            "python sys.dont_write_bytecode = True",
             "run",
-            "backtrace 30",
         ]
         options = [word for command in commands for word in ("-ex", command)]
         signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C is for gdb.
-        command = [gdb, "-quiet", *options, str(target.program)]
+        script = str(Path(__file__).with_name("in_gdb.py"))
+        command = [gdb, "-quiet", *options, "-x", script, str(target.program)]
         return subprocess.run(command, env=environment, check=False).returncode
