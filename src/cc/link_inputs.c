@@ -75,8 +75,8 @@ static void examine(struct link_inputs *inputs, const struct string_list *files,
                     bool coverage_at_link) {
   if (!files->count) return;
   char *list = response_file_lend(files->items);
-  struct child nm =
-      child_start((char *[]){NM, "--print-file-name", "--no-sort", table, list, NULL});
+  struct child nm = child_start((char *[]){NM, "--print-file-name", "--no-sort", table, list, NULL},
+                                ERRORS_DISCARDED);
   struct object object = {0};
   char *line = NULL;
   for (size_t capacity = 0; getline(&line, &capacity, nm.output) > 0;) {

@@ -11,7 +11,9 @@
 
 // The number after the last `label` in what `program option` prints.
 static long reported_version(const char *program, const char *option, const char *label) {
-  struct child child = child_start((char *[]){(char *)program, (char *)option, NULL});
+  // From 5.00c, afl-cc prints its help on standard error.
+  struct child child =
+      child_start((char *[]){(char *)program, (char *)option, NULL}, ERRORS_IN_OUTPUT);
   long version = UNKNOWN_VERSION;
   for (char line[1024]; fgets(line, sizeof line, child.output);) {
     const char *found = strstr(line, label);

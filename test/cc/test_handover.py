@@ -37,7 +37,8 @@ def test_each_name_gives_the_compiler_what_the_engine_gives_it(name, tmp_path):
     env = {"AFL_CC": echo, "AFL_CXX": echo}
     ours = run([name, *arguments], env=env, cwd=tmp_path, check=False)
     stock = run([name, *arguments], env=env | {"PATH": STOCK_PATH}, cwd=tmp_path, check=False)
-    assert "WORDS=a b" in stock.stdout + stock.stderr
+    # Later engines have dropped afl-gcc, and say so.
+    assert "WORDS=a b" in stock.stdout + stock.stderr or "are obsolete" in stock.stderr
     assert (ours.returncode, ours.stdout, ours.stderr) == (
         stock.returncode,
         stock.stdout,

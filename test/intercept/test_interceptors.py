@@ -29,7 +29,7 @@ VERDICTS = {
     "OVERLAP": rf"{SUMMARY}\w+-param-overlap",
     "NEGATIVE": f"{SUMMARY}negative-size-param",
     # An overflow that stays inside its object, which only _FORTIFY_SOURCE can see.
-    "FORTIFY": r"^\*\*\* (buffer overflow|%n in writable segment) detected",
+    "FORTIFY": r"^\*\*\* (buffer overflow|%n in writable segments?) detected",
 }
 
 

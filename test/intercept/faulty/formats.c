@@ -105,7 +105,7 @@ CASE(snprintf_to, WRITE, char *p = tight(4); snprintf(p, 4, "%d", 12345) == 5 &&
 CASE(snprintf_long_cut, WRITE, char *p = tight(2000);
      snprintf(p, 2000, "<%s>", letters(5000)) == 5002 && strlen(p) == 1999)
 CASE(snprintf_overstated_size, VALID, char *p = block(3);
-     snprintf(p, -1, "%d", 12) == 2 && same(p, "12"))
+     snprintf(p, INT32_MAX, "%d", 12) == 2 && same(p, "12"))
 CASE(snprintf_only_measures, VALID, snprintf(NULL, 0, "%s.", letters(3000)) == 3001)
 CASE(snprintf_leaves_the_rest, VALID, char *p = letters(9); snprintf(p, 9, "%d", bad);
      same(p + 2, letters(7)))
