@@ -130,6 +130,14 @@ void incident_end(const struct incident *incident) {
 INTERFACE(void __sanitizer_set_death_callback(void (*callback)(void))) {
   death_callback = callback;
 }
+
+// Where the program's own calls of that go, in case another sanitizer's runtime has taken the name.
+OPTIONAL void __real___sanitizer_set_death_callback(void (*callback)(void));
+INTERFACE(void __wrap___sanitizer_set_death_callback(void (*callback)(void))) {
+  death_callback = callback;
+  if (__real___sanitizer_set_death_callback) __real___sanitizer_set_death_callback(callback);
+}
+
 INTERFACE(void __asan_set_death_callback(void (*callback)(void))) { death_callback = callback; }
 
 INTERFACE(void __asan_set_error_report_callback(void (*callback)(const char *))) {

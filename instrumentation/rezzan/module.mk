@@ -20,7 +20,7 @@ $(LIB)/rezzan-rt.o: $(REZZAN_OBJECTS) $(call objects,instrumentation/base/text.c
 	@mkdir -p $(@D)
 	ld -r $(addprefix -T ,$(filter %.ld,$^)) $(filter %.o,$^) -o $@
 	objcopy --localize-hidden $@
-	objcopy --wildcard --globalize-symbol='__rezzan_link_*' $@
+	objcopy --wildcard --globalize-symbol='__rezzan_link_*' --weaken-symbol='__interceptor_*' $@
 
 $(LIB)/rezzan-rt.exports: $(LIB)/rezzan-rt.o
 	nm --defined-only --extern-only $< | \

@@ -14,6 +14,7 @@
 
 #define PASS "rezzan-pass.so"
 #define PROGRAM_RUNTIME "rezzan-rt.o"
+#define LIBM_INTERCEPTORS "rezzan-libm.o"
 #define PROGRAM_EXPORTS "rezzan-rt.exports"
 #define LOAD_PASS (PASS_LLVM_VERSION < 15 ? "-mllvm=-load=" : "--load-pass-plugin=")
 // libtool records every *.o in the output of `-shared -v`, and would link it a second time.
@@ -110,6 +111,11 @@ static void add_program_flags(struct string_list *arguments, const struct invoca
                               bool is_cxx) {
   add_for_linker(arguments, "", PROGRAM_RUNTIME);
   add_for_linker(arguments, "--dynamic-list=", PROGRAM_EXPORTS);
+  if (is_cxx || invocation->sanitizers.names_address ||
+      string_list_contains(&invocation->link_words, "-lm"))
+    add_for_linker(arguments, "", LIBM_INTERCEPTORS);
+  // libFuzzer saves its input in this callback, and brings UBSan's runtime, whose definition wins.
+  string_list_add(arguments, "-Wl,--wrap=__sanitizer_set_death_callback");
   if (invocation->sanitizers.finds_leaks)
     string_list_add(arguments, "-Wl,--defsym=" REZZAN_LINK_LEAKS "=__rezzan_add_module");
   // The runtime's operator new displaces the library's, which would have brought these along.

@@ -124,10 +124,19 @@ def offered_by(library):
 
 def test_only_functions_that_libc_offers_are_defined():
     """Otherwise a configure script would find functions that the system does not have."""
-    own = re.compile(r"_Z|__(rezzan|asan|lsan|sanitizer|interceptor)_")
+    own = re.compile(r"_Z|__(rezzan|asan|lsan|sanitizer|interceptor|wrap)_")
     defined = {name for name in symbols(LIB / "rezzan-rt.o") if not own.match(name)}
     assert "strlen" in defined
-    assert defined - offered_by("libc.so.6") - offered_by("libm.so.6") == set()
+    assert defined - offered_by("libc.so.6") == set()
+
+
+@pytest.mark.parametrize("linker", ["bfd", "gold", "lld"])
+def test_functions_of_libm_are_found_only_with_it(tmp_path, linker):
+    source = "double remquo(double, double, int *); int main() { return remquo(4, 2, &(int){0}); }"
+    command = [BIN / "rezzan-cc", "-fno-builtin", f"-fuse-ld={linker}", "-x", "c", "-"]
+    assert "remquo" in run(command, input=source, cwd=tmp_path, check=False).stderr
+    run([*command, "-Wl,--as-needed", "-lm"], input=source, cwd=tmp_path)
+    run([tmp_path / "a.out"])
 
 
 @pytest.mark.skipif(LLVM_VERSION != 14, reason="the list to match is that of ASan 14")

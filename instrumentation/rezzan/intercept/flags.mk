@@ -8,3 +8,7 @@ $(call objects,$(wildcard instrumentation/rezzan/intercept/*.c)): EXTRA_FLAGS +=
 # files define is an error: both are weak, so the linker would drop one silently.
 $(OBJ)/interceptor-names.ld: $(REZZAN_OBJECTS) $(REZZAN_DIR)/intercept/names.awk
 	@nm --defined-only --extern-only $(filter %.o,$^) | awk -f $(filter %.awk,$^) > $@
+
+OUTPUTS += $(LIB)/rezzan-libm.o
+$(LIB)/rezzan-libm.o: $(call objects,$(REZZAN_DIR)/intercept/libm.S)
+	install -D -m 644 $< $@

@@ -14,20 +14,20 @@ static void need_libm(void) {
   if (!real_find_in("libm.so.6", "sincos")) REAL(dlopen)("libm.so.6", RTLD_NOW);
 }
 
-#define IN_LIBM_AS(own_name, type, name, parameters, arguments, checks) \
-  INTERCEPTOR(type, own_name, UNPACK parameters) {                      \
-    REAL_SLOT(real, name);                                              \
-    checks;                                                             \
-    if (!real.address) need_libm(), real_resolve(&real);                \
-    return ((__typeof__(&(name)))real.address)arguments;                \
+// Defines only __interceptor_NAME; see libm.S.
+#define IN_LIBM(type, name, parameters, arguments, checks)     \
+  INTERCEPTOR(type, __interceptor_##name, UNPACK parameters) { \
+    REAL_SLOT(real, name);                                     \
+    checks;                                                    \
+    if (!real.address) need_libm(), real_resolve(&real);       \
+    return ((__typeof__(&(name)))real.address)arguments;       \
   }
-#define IN_LIBM(type, name, ...) IN_LIBM_AS(name, type, name, __VA_ARGS__)
 
 // clang-format off
 #define FOR_REALS(suffix, type)                                                                    \
   CHECKED(type, frexp##suffix, (type x, int *exponent), (x, exponent), SETS(exponent))             \
   CHECKED(type, modf##suffix, (type x, type *whole), (x, whole), SETS(whole))                      \
-  IN_LIBM_AS(__interceptor_lgamma##suffix, type, lgamma##suffix, (type x), (x), )                  \
+  IN_LIBM(type, lgamma##suffix, (type x), (x), )                                                   \
   IN_LIBM(type, lgamma##suffix##_r, (type x, int *sign), (x, sign), SETS(sign))                    \
   IN_LIBM(type, remquo##suffix, (type x, type y, int *quotient), (x, y, quotient), SETS(quotient)) \
   IN_LIBM(void, sincos##suffix, (type x, type *sine, type *cosine), (x, sine, cosine),             \

@@ -7,7 +7,7 @@ $3 ~ /^__interceptor_/ {
   next
 }
 
-$2 == "W" && $3 !~ /^(_Z|__(rezzan|asan|lsan|sanitizer)_)/ {
+$2 == "W" && $3 !~ /^(_Z|__(rezzan|asan|lsan|sanitizer|wrap)_)/ {
   if ($3 in is_defined) {
     print "error: two files of the runtime define " $3 > "/dev/stderr"
     exit 1
