@@ -1,8 +1,9 @@
-// The control block: memory shared by afl-fuzz's supervisor and the rewind runtime in the target.
+// The control block: memory shared by afl-fuzz's supervisor, the server inside the engine, and the
+// rewind runtime in the target.
 //
-// The supervisor decides and reports; the runtime's server obeys and measures. Each part has one
-// writer. Workers run target code beside `observations`, so readers of that part bound every count
-// and string. Both sides come from one build, and `magic` and `bytes` catch a mix-up.
+// The supervisor decides and reports; the server obeys and measures. Each part has one writer.
+// Workers run target code beside `observations`, so readers of that part bound every count and
+// string. All sides come from one build, and `magic` and `bytes` catch a mix-up.
 #pragma once
 
 #include <limits.h>
@@ -10,19 +11,26 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "worker_link.h"
 #include "socket_input.h"
 
-// Holds the decimal id of a System V segment, already marked for removal. The runtime takes this
-// variable and its own LD_PRELOAD entry, which must be the first, out of the target's environment.
+// Holds the decimal id of a System V segment, already marked for removal. The server, and later the
+// runtime, takes this variable and its own LD_PRELOAD entry, which must be the first, out of its
+// process's environment.
 #define CONTROL_ENV "__REWIND_CONTROL"
 #define CONTROL_MAGIC 0x31646e6977657221ULL
 
-// Goes first in the target's ASAN_OPTIONS, and the runtime takes it out again. Without it the first
-// malloc of each size reads the clock, which ends start-up, and every run has to map the heap anew.
-#define CONTROL_ASAN_OPTION "allocator_release_to_os_interval_ms=-1:"
+// Goes first in the target's ASAN_OPTIONS, and the runtime takes it out again. Otherwise each run
+// reads the clock in malloc, and a shared ASan runtime refuses to be second among the libraries.
+#define CONTROL_ASAN_OPTION "allocator_release_to_os_interval_ms=-1,verify_asan_link_order=0:"
 
-// Below OUT/NAME. The server creates it, and names each input by a hash of its bytes.
+// Below OUT/NAME. The server creates them.
 #define CONTROL_UNCONFIRMED_FOLDER "crashes_unconfirmed"
+#define CONTROL_MISMATCH_FOLDER "mismatches"
+#define CONTROL_DRAWS_FOLDER "draws"
+
+// Tells the supervisor that the engine is ending. The kernel sends it too if the engine is killed.
+#define CONTROL_ENDING_SIGNAL SIGRTMIN
 
 #define CONTROL_PAGE_ALIGNED __attribute__((aligned(4096)))
 
@@ -32,22 +40,34 @@ enum {
   CONTROL_FILES = 256,
   CONTROL_CHANGED_PAGES = 512,
   CONTROL_BAILS = 32,
-  CONTROL_NAME_BYTES = 512,
-  CONTROL_REASON_BYTES = 160,
+  CONTROL_NAME_BYTES = LINK_NAME_BYTES,
+  CONTROL_REASON_BYTES = LINK_REASON_BYTES,
   CONTROL_INPUT_BYTES = 1 << 20,
 };
 
 typedef _Atomic uint64_t control_counter;
 
-// Written by afl-fuzz before the engine starts.
+// Written by our front end before the engine starts.
 struct control_setup {
   int32_t engine_pid;       // Only its direct children are taken over.
+  int32_t supervisor_pid;   // Or 0.
+  int32_t server_fd;        // Leads the loader to the server's library, which closes it; or 0.
   int32_t crash_exit_code;  // AFL_CRASH_EXITCODE as 0 to 255, or -1.
-  // No timeout of the engine's is longer: not -t, its retry of a hang, or its calibration.
-  uint32_t longest_timeout_ms;
-  bool keep_input_file;        // -N: the input file is rewritten, never replaced.
+  int32_t kill_signal;      // AFL_KILL_SIGNAL
+  uint32_t hang_limit_ms;   // The engine saves a run as a hang only if it outlasts this.
+  uint32_t input_capacity;  // Of `input`. A longer input runs in a plain fork.
+  bool keep_input_file;     // -N: the input file is rewritten, never replaced.
+  bool explores_crashes;    // -C: the engine keeps crashes whose edges it knows.
+  bool has_mutator;         // A custom one, which may write files for each input.
+  bool snapshots_early;     // AFL_PROFILE_EARLY_SNAPSHOT
+  bool audits;
+  bool renews_workers;         // So that what start-up draws varies too.
+  bool shows_fresh_runs;       // Every answer is a fresh run, with its output and `draws_path`.
   char input_path[PATH_MAX];   // Absolute; what @@ or -f stands for. Empty for standard input.
-  char output_path[PATH_MAX];  // Absolute; OUT/NAME.
+  char output_path[PATH_MAX];  // Absolute; OUT/NAME. Empty if nothing is to be kept.
+  char runtime_path[PATH_MAX];
+  char cmplog_path[PATH_MAX];  // Absolute; what -c names. Or empty.
+  char draws_path[PATH_MAX];   // Or empty, for new draws.
 };
 
 enum control_mode {
@@ -59,7 +79,7 @@ enum control_mode {
   CONTROL_STOCK_LOOP,
 };
 
-// Written by the supervisor. The server sees a change within CONTROL_TICK_MS or one run.
+// Written by the supervisor. The server sees a change at the next request.
 enum { CONTROL_TICK_MS = 25 };
 struct control_command {
   _Atomic uint32_t mode;  // enum control_mode
@@ -91,30 +111,39 @@ struct control_timing {
   control_counter runs, nanoseconds;
 };
 
-// Written by a server. Counters only grow, also when the engine restarts the server.
+// Written by the server, and by the runtime as it loads. Counters only grow, also when the engine
+// starts the target again.
 struct control_status {
   _Atomic uint32_t attachment;  // enum control_attachment; set after the fields that it explains.
+  enum reason_code refusal_code;
   char refusal[CONTROL_REASON_BYTES];
-  char failure[CONTROL_REASON_BYTES];  // If not empty: why the server exited, ending the campaign.
-  int32_t server_pid;  // Also the process group of everything that the server starts.
+  char failure[CONTROL_REASON_BYTES];  // If not empty: why the server gave up, ending the campaign.
+  int32_t stock_pid;                   // Also the process group of every plain fork.
   bool is_persistent, has_asan;
+  bool runs_wrong_program;  // The engine has started the main target in place of the -c binary.
+  uint64_t startup_ns;
   uint32_t module_count;
   struct control_module modules[CONTROL_MODULES];
 
-  // Answers to the engine. Rewound runs are counted in the observations.
+  // Answers to the engine.
+  control_counter runs_rewound;
   struct control_timing profiling;  // Plain forks while profiling.
   struct control_timing forked;     // Every other plain fork or stock loop run: the fallback.
   control_counter crashes_confirmed, crashes_unconfirmed, workers_started;
+  control_counter crashes_by_draws;  // Those of the confirmed that only a fresh run repeated.
+  control_counter crashes_saved_by_us;  // Found where the engine does not look.
 
   // Extra runs while profiling. A trial's time includes its rewind, and not a bail's rerun.
   struct control_timing trials;
   control_counter trials_bailed;  // Trials that would have needed a plain fork, crashes included.
   struct control_timing loop_trials;  // In the stock loop, after its first iteration.
   control_counter loop_mismatches;    // The stock loop changed its answer to an input.
+  control_counter loop_crashes_lost;  // It crashed, and a plain fork did not.
 
   struct control_timing audits;
-  control_counter audit_mismatches;  // Rewound runs kept differing from plain forks that agreed.
-  control_counter audits_random;     // The same input gave different results by the same method.
+  control_counter audit_mismatches;  // A rewound run differed, and draws do not explain it.
+  control_counter audits_random;     // The target gave different results by itself.
+  control_counter audits_drawn;      // It differed from a fork only through its draws.
   _Atomic uint32_t audit_taken;
 
   // Another process changed a cached file that the target only reads. The cache is already fresh.
@@ -153,12 +182,12 @@ struct control_changed_page {
 struct control_bail {
   uint64_t count;
   int32_t syscall;  // Or -1.
+  uint32_t code;    // enum reason_code
   char reason[CONTROL_REASON_BYTES];
 };
 
 // Written by workers.
 struct control_observations {
-  control_counter runs_rewound;
   uint64_t calls[CONTROL_SYSCALLS][CONTROL_CALL_CLASSES];  // Of trials and rewound runs.
   uint64_t runs_observed;                                  // The runs that made those calls.
   uint64_t traps;                                          // Calls from sites that are not patched.
@@ -168,6 +197,8 @@ struct control_observations {
   uint32_t calls_before_snapshot;  // Start-up calls that do not depend on the input, made once.
   bool uses_sockets;               // Some run used a virtual socket.
   struct peer_observations peer;
+  uint64_t runs_reading_input;     // Those of `runs_observed` that looked at the input.
+  char broken_invariant[CONTROL_NAME_BYTES];  // If not empty: a CHECK of ours has failed.
   uint32_t bail_count, file_count, changed_page_count;
   struct control_bail bails[CONTROL_BAILS];
   struct control_file files[CONTROL_FILES];
@@ -176,7 +207,10 @@ struct control_observations {
 
 struct control_server {
   struct control_status status;
+  struct link_launch launch;
+  // Workers can write from here on.
   struct control_observations observations CONTROL_PAGE_ALIGNED;
+  struct link links[LINK_ROLES];
 };
 
 // The CmpLog server follows the mode, without trials or audits of its own.
@@ -185,7 +219,9 @@ enum { CONTROL_MAIN, CONTROL_CMPLOG, CONTROL_SERVERS };
 struct control {
   uint64_t magic;
   uint64_t bytes;  // sizeof(struct control)
+  _Atomic bool has_server;  // The engine has loaded it.
   struct control_setup setup;
   struct control_command command;
   struct control_server servers[CONTROL_SERVERS];
+  uint8_t input[];  // The current one. Written by the server.
 };

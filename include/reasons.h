@@ -25,3 +25,10 @@
 
 #define REASON_ENUMERATOR(code, name) WHY_##code,
 enum reason_code { REASON_CODES(REASON_ENUMERATOR) REASON_CODE_COUNT };
+
+#define REASON_NAME(code, name) name,
+
+static inline const char *reason_name(unsigned code) {
+  static const char *const names[] = {REASON_CODES(REASON_NAME)};
+  return names[code < REASON_CODE_COUNT ? code : WHY_CALL];
+}

@@ -18,9 +18,18 @@ struct call {
 // Only before the snapshot: the call depends on the input or cannot be shared by all runs. Nothing
 // has changed; the gate takes the snapshot and makes the call again.
 #define CALL_NEEDS_INPUT (LONG_MIN + 1)
+// The run has ended.
+#define CALL_FINISHED (LONG_MIN + 2)
+// The kernel is to answer, in the target's own context, where the call can block.
+#define CALL_DIRECT (LONG_MIN + 3)
+// Two that only the gate gives, to the worker: the run is out of time; the call is the worker's own.
+#define CALL_TIMED_OUT (LONG_MIN + 4)
+#define CALL_FOR_WORKER (LONG_MIN + 5)
 // The call cannot go on yet. Its thread is parked, and the whole call is repeated when something
 // may have changed. The handler has filled in the thread's `struct call_wait`.
 #define CALL_BLOCKED (LONG_MIN + 8)
+
+static inline bool call_is_verdict(long result) { return result <= CALL_BLOCKED; }
 
 // As in the kernel, the error of a call that a signal has interrupted and that SA_RESTART restarts.
 #define ERESTARTSYS 512

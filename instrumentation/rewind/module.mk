@@ -13,4 +13,4 @@ OUTPUTS += $(LIB)/librewind.so
 $(LIB)/librewind.so: $(REWIND_OBJECTS) $$(VFS_OBJECTS) $(BASE_OBJECTS)
 	@mkdir -p $(@D)
 	$(CC) $(LDFLAGS) -shared -nostartfiles -fuse-ld=lld-$(LLVM_VERSION) \
-	  -Wl,-z,now,-z,defs,-z,norelro,-z,noexecstack,--no-rosegment $^ -o $@
+	  -Wl,-z,initfirst,-z,now,-z,defs,-z,norelro,-z,noexecstack,--no-rosegment $^ -o $@

@@ -7,5 +7,7 @@ SETTING(seconds, profile_seconds, "AFL_PROFILE_TIME", SETTING_AUTOMATIC,
 SETTING(percent, profile_stability, "AFL_PROFILE_STABILITY", 95,
         "profile again when stability falls below this percentage (default: 95)")
 SETTING(flag, profile_no_vfs, "AFL_PROFILE_NO_VFS", false, "rewind, but leave files to the kernel")
+SETTING(flag, profile_early_snapshot, "AFL_PROFILE_EARLY_SNAPSHOT", false,
+        "end start-up at its first clock or random draw, so that every run draws anew")
 SETTING(folder, engine_folder, "AFL_REWIND_ENGINE", NULL,
         "folder that holds the commands of AFL++ (default: search PATH)")

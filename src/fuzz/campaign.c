@@ -7,10 +7,10 @@
 #include <unistd.h>
 
 #include "common/alloc.h"
-#include "common/settings.h"
-#include "fuzz/engine_environment.h"
+#include "common/engine_environment.h"
+#include "common/control_block.h"
 
-enum { ENGINE_DEFAULT_TIMEOUT_MS = 1000, LONGEST_WAIT_MS = 500 };
+enum { LONGEST_WAIT_MS = 500 };
 
 // Spelled as the engine spells it in place of @@, with no link or dot resolved.
 static char *absolute_path(const char *path) {
@@ -24,7 +24,9 @@ static char *absolute_path(const char *path) {
 
 static char *instance_folder(const struct options *options) {
   char *output = absolute_path(options->output);
-  char *folder = checked_format("%s/%s", output, options->instance ? options->instance : "default");
+  const char *name = options->instance ? options->instance : "default";
+  // The engine cuts a main instance's share, as in main:1/2, off its name.
+  char *folder = checked_format("%s/%.*s", output, (int)strcspn(name, ":"), name);
   free(output);
   return folder;
 }
@@ -49,41 +51,21 @@ static char *input_path(const struct campaign *campaign, const struct options *o
 
 static uint64_t larger(uint64_t left, uint64_t right) { return left > right ? left : right; }
 
-static uint32_t longest_timeout_ms(const struct campaign *campaign, const struct options *options) {
-  uint64_t timeout = options->timeout_ms;
-  if (!timeout)
-    timeout = larger(ENGINE_DEFAULT_TIMEOUT_MS, (uint32_t)campaign->previous.timeout_ms);
-  // The engine retries a hang for twice as long and a little more, unless told otherwise.
-  const char *chosen = engine_setting("AFL_HANG_TMOUT");
-  uint64_t retry = larger(ENGINE_DEFAULT_TIMEOUT_MS, chosen ? strtoul(chosen, NULL, 10) : 0);
-  uint64_t longest = larger(2 * timeout + 100, retry);
-  return longest > INT32_MAX ? INT32_MAX : (uint32_t)longest;
+// The engine retries a timeout for twice as long and a little more, unless told otherwise.
+static uint32_t hang_limit_ms(const struct control_setup *setup, const struct options *options) {
+  if (engine_flag("AFL_HANG_TMOUT")) return larger(setup->hang_limit_ms, options->timeout_ms);
+  uint64_t limit = larger(setup->hang_limit_ms, 2UL * options->timeout_ms + 100);
+  return limit > INT32_MAX ? INT32_MAX : (uint32_t)limit;
 }
 
-static int32_t crash_exit_code(void) {
-  const char *code = engine_setting("AFL_CRASH_EXITCODE");
-  return code ? (uint8_t)strtol(code, NULL, 10) : -1;
+static size_t longest_input(const struct options *options) {
+  const char *bytes = options->longest_input ? options->longest_input : engine_setting("AFL_INPUT_LEN_MAX");
+  return bytes ? strtoul(bytes, NULL, 10) : 0;
 }
 
-static void copy_path(char destination[PATH_MAX], const char *path) {
-  size_t length = strlen(path);
-  if (length >= PATH_MAX) fail("the path '%.60s...' is longer than %d bytes", path, PATH_MAX - 1);
-  memcpy(destination, path, length + 1);
-}
-
-static void create_control_block(struct campaign *campaign) {
-  campaign->control_id = shmget(IPC_PRIVATE, sizeof(struct control), IPC_CREAT | 0600);
-  if (campaign->control_id < 0) {
-    message_error("cannot create a shared memory segment: %s", strerror(errno));
-    fail_with_hint("compare `ipcs -m` with the limits in `ipcs -l`");
-  }
-  campaign->control = shmat(campaign->control_id, NULL, 0);
-  int error = errno;
-  // Linux lets the target attach a removed segment, which then lasts only while it is in use.
-  shmctl(campaign->control_id, IPC_RMID, NULL);
-  if ((intptr_t)campaign->control == -1) fail("cannot attach shared memory: %s", strerror(error));
-  campaign->control->magic = CONTROL_MAGIC;
-  campaign->control->bytes = sizeof(struct control);
+static void set_path(char destination[PATH_MAX], char *path) {
+  control_block_copy_path(destination, path);
+  free(path);
 }
 
 struct campaign campaign_prepare(const struct options *options) {
@@ -95,18 +77,18 @@ struct campaign campaign_prepare(const struct options *options) {
   // Only some releases honour this when they resume, and we must know where the input is.
   if (campaign.is_resumed) unsetenv("AFL_TMPDIR");
 
-  create_control_block(&campaign);
+  struct control_block block = control_block_create(longest_input(options));
+  campaign.control_id = block.id;
+  campaign.control = block.control;
   struct control_setup *setup = &campaign.control->setup;
-  setup->engine_pid = campaign.engine_pid;
-  setup->crash_exit_code = crash_exit_code();
+  setup->hang_limit_ms = hang_limit_ms(setup, options);
   setup->keep_input_file = options->keeps_input_file;
-  setup->longest_timeout_ms = longest_timeout_ms(&campaign, options);
-  copy_path(setup->output_path, campaign.folder);
-  char *input = input_path(&campaign, options);
-  copy_path(setup->input_path, input);
-  free(input);
+  setup->explores_crashes = options->explores_crashes;
+  setup->audits = setup->renews_workers = true;
+  control_block_copy_path(setup->output_path, campaign.folder);
+  set_path(setup->input_path, input_path(&campaign, options));
+  if (options->cmplog) set_path(setup->cmplog_path, absolute_path(options->cmplog));
   campaign.control->command.mode = CONTROL_PROFILING;
-  campaign.control->command.use_vfs = !settings_get()->profile_no_vfs;
   return campaign;
 }
 
@@ -134,7 +116,7 @@ static void wait_for_targets(const struct campaign *campaign) {
 
 void campaign_clean_up(const struct campaign *campaign) {
   for (int i = 0; i < CONTROL_SERVERS; i++) {
-    pid_t group = campaign->control->servers[i].status.server_pid;
+    pid_t group = campaign->control->servers[i].status.stock_pid;
     if (group > 1) killpg(group, SIGKILL);
   }
   remove_engine_segments(campaign);

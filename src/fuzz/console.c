@@ -6,7 +6,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "fuzz/engine_environment.h"
+#include "common/engine_environment.h"
 
 // The engine may be in the middle of a frame, in any colour and with its line-drawing characters
 // on. Saving the cursor saves those too.

@@ -1,65 +1,22 @@
 // afl-fuzz. It becomes the engine, after starting a supervisor if -P profile asks for one.
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "common/alloc.h"
 #include "common/engine.h"
-#include "common/paths.h"
+#include "common/message.h"
 #include "common/settings.h"
 #include "fuzz/campaign.h"
-#include "fuzz/engine_environment.h"
-#include "fuzz/engine_hook.h"
 #include "fuzz/options.h"
 #include "fuzz/record.h"
 #include "fuzz/supervisor.h"
-
-// A library to preload, kept open so that the supervisor inherits a descriptor for it.
-struct library {
-  char *path;
-  int fd;
-};
-
-static struct library open_library(const char *name) {
-  struct library library = {.path = paths_library_file(name)};
-  int fd = open(library.path, O_RDONLY);
-  library.fd = fd < 0 ? fd : fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-  if (library.fd < 0) fail("cannot open '%s': %s", library.path, strerror(errno));
-  close(fd);
-  return library;
-}
-
-// The loader splits its list at spaces and colons, expands dollar signs, and knows no quoting.
-static void preload(const char *variable, struct library library, pid_t holder, const char *rest) {
-  char *first = strpbrk(library.path, " :$") ? checked_format("/proc/%d/fd/%d", holder, library.fd)
-                                             : checked_strdup(library.path);
-  char *list = rest && *rest ? checked_format("%s:%s", first, rest) : checked_strdup(first);
-  setenv(variable, list, true);
-  free(list);
-  free(first);
-  free(library.path);
-}
-
-static void set_number(const char *variable, int number) {
-  char text[16];
-  snprintf(text, sizeof text, "%d", number);
-  setenv(variable, text, true);
-}
+#include "common/control_block.h"
 
 static void start_profile_mode(const struct options *options) {
-  struct library runtime = open_library("librewind.so");
-  struct library engine_hook = open_library("libengine-hook.so");
   struct campaign campaign = campaign_prepare(options);
-  pid_t supervisor = supervisor_start(&campaign);
-
-  // The engine gives the target AFL_PRELOAD if there is one, and its own LD_PRELOAD otherwise.
-  const char *own = getenv("LD_PRELOAD"), *targets = engine_setting("AFL_PRELOAD");
-  preload("AFL_PRELOAD", runtime, supervisor, targets ? targets : own);
-  preload("LD_PRELOAD", engine_hook, supervisor, own);
-  set_number(CONTROL_ENV, campaign.control_id);
-  set_number(ENGINE_HOOK_ENV, supervisor);
+  campaign.control->setup.supervisor_pid = supervisor_start(&campaign);
+  control_block_hand_over(&(struct control_block){campaign.control_id, campaign.control});
 }
 
 static void refuse_bad_options(const struct options *options) {
@@ -97,8 +54,7 @@ int main(int argc, char **argv) {
   struct options options = options_parse(argv);
   char *engine = engine_find("afl-fuzz");
   char **arguments = options.engine_arguments.items;
-  // The engine looks for its companions, such as afl-qemu-trace, beside a name with a slash, and
-  // the engine hook knows it by its name.
+  // The engine looks for its companions, such as afl-qemu-trace, beside a name with a slash.
   if (!equals(arguments[0], "afl-fuzz")) arguments[0] = engine;
 
   if (options.wants_help) return print_help(engine, arguments);

@@ -60,6 +60,8 @@ static void note_value(struct options *options, char letter, const char *value) 
     case 'S': options->instance = value; break;
     case 'f': options->input_file = value; break;
     case 'e': options->extension = value; break;
+    case 'c': options->cmplog = value; break;
+    case 'G': options->longest_input = value; break;
     case 't': options->timeout_ms = parse_timeout(value); break;
     case 'P':
       options->unknown_profile = is_strategy(value) ? options->unknown_profile : value;
@@ -72,6 +74,7 @@ static void note_value(struct options *options, char letter, const char *value) 
 static const char *note_flags(struct options *options, const char *letter) {
   for (; *letter && !strchr(VALUE_LETTERS, *letter); letter++) {
     if (*letter == 'h') options->wants_help = true;
+    if (*letter == 'C') options->explores_crashes = true;
     if (*letter == 'N') options->keeps_input_file = true;
     if (options_incompatibility(*letter)) options->incompatible_mode = *letter;
   }

@@ -17,6 +17,9 @@ struct options {
   const char *instance;           // -M or -S
   const char *input_file;         // -f
   const char *extension;          // -e
+  const char *cmplog;             // -c
+  const char *longest_input;      // -G
+  bool explores_crashes;          // -C
   uint32_t timeout_ms;            // -t, or 0
   bool keeps_input_file;          // -N
   char *const *target_arguments;  // Those after its name, up to a NULL.

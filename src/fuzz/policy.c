@@ -9,7 +9,7 @@ enum {
   FEWEST_SAMPLES_TO_JUDGE = 3,
   // A bail wastes a short trial, a rewound run saves a whole fork: a few of those pay for the rest.
   HOPELESS_BAIL_PERCENT = 95,
-  SLOWER_THAN_LOOP_PERCENT = 130,
+  SLOWER_THAN_LOOP_PERCENT = 110,
   // A fork's measured time leaves out two hand-offs that a rewound run does not need.
   SLOWER_THAN_FORK_PERCENT = 200,
   FAR_SLOWER_PERCENT = 400,  // Clear even from a few runs.
@@ -59,9 +59,10 @@ static bool is_loop_far_faster(const struct policy *policy) {
   return are_trials_slower(policy, &policy->loop_times, FAR_SLOWER_PERCENT);
 }
 
-// A random harness varies in any mode, so its loop is not to blame.
+// A random harness varies in any mode, so its loop is not to blame. But a crash that needs its
+// draws can be confirmed only if it is rewound.
 static bool does_loop_leak(const struct policy *policy) {
-  return policy->is_loop_unstable && !policy->is_random;
+  return (policy->is_loop_unstable && !policy->is_random) || policy->last.loop_crashes_lost > 0;
 }
 
 static bool nearly_all_bail(uint64_t bailed, uint64_t runs) {
@@ -153,7 +154,7 @@ static void strike(struct policy *policy, const struct measurements *now,
   if (ladder_step(policy) < STEP_FORK)
     reprofile(policy, now, reason);
   else
-    enter(policy, now, CONTROL_FORK,
+    fall_back(policy, now,
           reason == REASON_STABILITY_FELL ? REASON_KEEPS_FALLING : REASON_KEEPS_MISMATCHING);
 }
 
@@ -243,7 +244,7 @@ static void step_serving(struct policy *policy, const struct measurements *now) 
   if (now->loop_mismatches > 0) policy->is_loop_unstable = true;
   bool has_mismatch = has_real_mismatch(policy, now);
   bool has_fallen = follow_stability(policy, now);
-  if (now->audits_random > 0) note_random_target(policy, now);
+  if (now->audits_random + now->audits_drawn > 0) note_random_target(policy, now);
 
   if (policy->mode == CONTROL_PROFILING)
     step_profiling(policy, now);
@@ -262,9 +263,10 @@ struct policy policy_create(struct policy_settings settings) {
                          .recheck_ms = FIRST_RECHECK_MS};
 }
 
-static enum policy_reason why_not_serving(enum control_attachment attachment) {
-  if (attachment == CONTROL_REFUSED) return REASON_REFUSED;
-  return attachment == CONTROL_ABSENT ? REASON_ABSENT : REASON_NEVER_SERVED;
+static enum policy_reason why_not_serving(const struct measurements *now) {
+  if (now->attachment == CONTROL_REFUSED) return REASON_REFUSED;
+  if (now->attachment == CONTROL_LOADED) return REASON_NEVER_SERVED;
+  return now->has_server ? REASON_ABSENT : REASON_NO_SERVER;
 }
 
 void policy_step(struct policy *policy, const struct measurements *now) {
@@ -273,7 +275,7 @@ void policy_step(struct policy *policy, const struct measurements *now) {
   if (now->attachment == CONTROL_SERVING)
     step_serving(policy, now);
   else if (is_settled)
-    fall_back(policy, now, why_not_serving(now->attachment));
+    fall_back(policy, now, why_not_serving(now));
   policy->last = *now;
 }
 

@@ -15,13 +15,13 @@ struct timing {
 struct measurements {
   uint64_t now_ms;
   enum control_attachment attachment;
-  bool is_persistent;
+  bool is_persistent, has_server;
   bool has_dry_run_ended;  // So a runtime that is not serving by now never will.
   uint64_t profile_size;   // Any figure that changes while the profile grows.
   struct timing profiling, trials, loop_trials;
-  uint64_t trials_bailed, loop_mismatches;
+  uint64_t trials_bailed, loop_mismatches, loop_crashes_lost;
   uint64_t runs_rewound, runs_forked;
-  uint64_t audit_mismatches, audits_random, files_changed;
+  uint64_t audit_mismatches, audits_random, audits_drawn, files_changed;
   // The engine's latest statistics. The serial number changes with each new set.
   uint64_t stats_serial, edges, variable_edges;
 };
@@ -42,6 +42,7 @@ enum policy_reason {
   REASON_LOOP_FASTER,
   REASON_KEEPS_MISMATCHING,
   REASON_KEEPS_FALLING,
+  REASON_NO_SERVER,
   REASON_ABSENT,
   REASON_NEVER_SERVED,
   REASON_REFUSED,

@@ -27,6 +27,8 @@ static void write_facts(const struct report *report, const struct control_server
     uint64_t value;
   } facts[] = {
       {"runs_observed", seen->runs_observed},
+      {"runs_reading_input", seen->runs_reading_input},
+      {"startup_ns", server->status.startup_ns},
       {"restored_pages", seen->restored_pages},
       {"page_faults", seen->page_faults},
       {"calls_before_snapshot", seen->calls_before_snapshot},
@@ -93,6 +95,16 @@ static void write_bails(const struct control_observations *seen, FILE *stream) {
   }
 }
 
+// A section of its own, since readers of this format expect three columns in the one above.
+static void write_bail_codes(const struct control_observations *seen, FILE *stream) {
+  fputs("\n[bail_codes]\n# code          reason\n", stream);
+  for (uint32_t i = 0; i < seen->bail_count && i < CONTROL_BAILS; i++) {
+    struct control_bail bail = seen->bails[i];
+    if (bail.count && bail.reason[0])
+      fprintf(stream, "%-14s  %s\n", reason_name(bail.code), PRINTABLE(bail.reason));
+  }
+}
+
 void profile_write(const struct report *report, FILE *stream) {
   const struct control_server *server = &report->campaign->control->servers[CONTROL_MAIN];
   fprintf(stream, "afl-rewind profile version %d\n", PROFILE_FORMAT);
@@ -103,4 +115,5 @@ void profile_write(const struct report *report, FILE *stream) {
   write_files(&server->observations, stream);
   write_calls(&server->observations, stream);
   write_bails(&server->observations, stream);
+  write_bail_codes(&server->observations, stream);
 }

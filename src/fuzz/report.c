@@ -41,7 +41,7 @@ void report_count_runs(struct report *report, uint64_t now_ms, const struct engi
   for (int i = 0; i < CONTROL_SERVERS; i++) {
     const struct control_server *server = &report->campaign->control->servers[i];
     report->runs_profiling += server->status.profiling.runs;
-    report->runs_rewound += server->observations.runs_rewound;
+    report->runs_rewound += server->status.runs_rewound;
     report->runs_forked += server->status.forked.runs;
   }
   uint64_t counted = report->runs_profiling + report->runs_rewound + report->runs_forked;
@@ -77,6 +77,7 @@ static const char *const FIXED_REASONS[] = {
     [REASON_KEEPS_MISMATCHING] =
         "audits keep finding that rewound runs differ from plain forks, even without the VFS",
     [REASON_KEEPS_FALLING] = "stability keeps falling under rewinding, even without the VFS",
+    [REASON_NO_SERVER] = "AFL++ has not loaded our server: is afl-fuzz statically linked?",
     [REASON_ABSENT] =
         "no fork server loaded our runtime: is the target statically linked, or 32-bit?",
     [REASON_NEVER_SERVED] = "the target has no fork server that the rewind runtime can take over",
@@ -179,7 +180,7 @@ void report_write_stats(const struct report *report, FILE *stream) {
   write_decimal(stream, "execs_per_sec_after", per_second(report->afterwards), "");
   write_count(stream, "audits", status->audits.runs);
   write_count(stream, "audit_mismatches", status->audit_mismatches);
-  write_count(stream, "audits_random", status->audits_random);
+  write_count(stream, "audits_random", status->audits_random + status->audits_drawn);
   uint64_t elapsed_ns = (report->now_ms - report->start_ms) * NS_PER_MS;
   write_decimal(stream, "audit_time_share", 100 * ratio(status->audits.nanoseconds, elapsed_ns),
                 "%");
@@ -187,7 +188,13 @@ void report_write_stats(const struct report *report, FILE *stream) {
   write_count(stream, "crashes_confirmed", status->crashes_confirmed + cmplog->crashes_confirmed);
   write_count(stream, "crashes_unconfirmed",
               status->crashes_unconfirmed + cmplog->crashes_unconfirmed);
+  write_count(stream, "crashes_by_draws", status->crashes_by_draws + cmplog->crashes_by_draws);
+  write_count(stream, "crashes_from_audits", status->crashes_saved_by_us);
   write_count(stream, "workers_started", status->workers_started + cmplog->workers_started);
+  if (status->attachment == CONTROL_REFUSED)
+    write_text(stream, "refusal_code", reason_name(status->refusal_code));
+  if (*main_server(report)->observations.broken_invariant)
+    write_text(stream, "internal_error", PRINTABLE(main_server(report)->observations.broken_invariant));
   if (cmplog->attachment == CONTROL_REFUSED)
     write_text(stream, "cmplog_refusal", PRINTABLE(cmplog->refusal));
 }
@@ -197,8 +204,13 @@ static void write_warnings(const struct report *report, FILE *stream) {
   if (report->policy->is_random)
     fputs("    The target is random by itself: it varies in plain forks too.\n", stream);
   if (status->crashes_unconfirmed > 0)
-    fprintf(stream, "    Crashes that did not repeat in a plain fork: %" PRIu64 ", kept in %s/%s\n",
+    fprintf(stream, "    Crashes that did not repeat in a new process: %" PRIu64 ", kept in %s/%s\n",
             status->crashes_unconfirmed, report->campaign->folder, CONTROL_UNCONFIRMED_FOLDER);
+  if (status->crashes_by_draws > 0)
+    fputs("    Some crashes need the random bytes, time, pid or schedule that they had; afl-run repeats those.\n", stream);
+  if (status->audit_mismatches > 0)
+    fprintf(stream, "    Inputs whose rewound run differed, for a bug report: %s/%s\n",
+            report->campaign->folder, CONTROL_MISMATCH_FOLDER);
 }
 
 void report_write_summary(const struct report *report, FILE *stream) {

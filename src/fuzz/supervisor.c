@@ -9,7 +9,6 @@
 #include "fuzz/audit_feed.h"
 #include "fuzz/clock.h"
 #include "fuzz/console.h"
-#include "fuzz/engine_hook.h"
 #include "fuzz/output.h"
 #include "fuzz/printable.h"
 #include "fuzz/profile.h"
@@ -29,6 +28,7 @@ struct supervisor {
   struct engine_stats engine;  // Has no pid until this engine writes its own, after the dry run.
   struct audit_feed variable_entries, new_entries;
   uint64_t next_poll_ms, next_stats_ms, next_profile_ms;
+  bool has_told_of_cmplog, has_told_of_invariant;
 };
 
 static bool is_due(uint64_t *next_ms, uint64_t now_ms, uint64_t period_ms) {
@@ -74,6 +74,7 @@ static struct measurements measure(const struct supervisor *self, uint64_t now_m
   return (struct measurements){
       .now_ms = now_ms,
       .attachment = status->attachment,
+      .has_server = self->campaign->control->has_server,
       .is_persistent = status->is_persistent,
       .has_dry_run_ended = has_dry_run_ended(self),
       .profile_size = profile_size(&server->observations),
@@ -81,8 +82,10 @@ static struct measurements measure(const struct supervisor *self, uint64_t now_m
       .trials = read_timing(&status->trials),
       .loop_trials = read_timing(&status->loop_trials),
       .trials_bailed = status->trials_bailed,
+      .loop_crashes_lost = status->loop_crashes_lost,
+      .audits_drawn = status->audits_drawn,
       .loop_mismatches = status->loop_mismatches,
-      .runs_rewound = server->observations.runs_rewound,
+      .runs_rewound = status->runs_rewound,
       .runs_forked = status->forked.runs,
       .audit_mismatches = status->audit_mismatches,
       .audits_random = status->audits_random,
@@ -120,6 +123,19 @@ static void decide(struct supervisor *self, uint64_t now_ms) {
   }
 }
 
+static void tell_of_faults(struct supervisor *self) {
+  const struct control_server *servers = self->campaign->control->servers;
+  if (servers[CONTROL_CMPLOG].status.runs_wrong_program && !self->has_told_of_cmplog) {
+    self->has_told_of_cmplog = true;
+    console_log("[!] Profile: this AFL++ ignores the -c binary; fuzz the CmpLog build itself, with -c 0");
+  }
+  for (int i = 0; i < CONTROL_SERVERS && !self->has_told_of_invariant; i++) {
+    const char *invariant = PRINTABLE(servers[i].observations.broken_invariant);
+    self->has_told_of_invariant = *invariant;
+    if (*invariant) console_log("[!] Profile: internal error, please report it: %s", invariant);
+  }
+}
+
 static void tick(struct supervisor *self) {
   uint64_t now_ms = monotonic_ms();
   if (is_due(&self->next_poll_ms, now_ms, has_dry_run_ended(self) ? POLL_PERIOD_MS : 0)) {
@@ -128,6 +144,7 @@ static void tick(struct supervisor *self) {
   }
   if (!owns_folder(self)) return;
   decide(self, now_ms);
+  tell_of_faults(self);
   if (self->policy.mode == CONTROL_REWIND) {
     // The entries that the engine found variable tell best whether rewinding is to blame.
     audit_feed_step(&self->variable_entries, self->campaign->control, now_ms);
@@ -152,12 +169,13 @@ static void finish(struct supervisor *self) {
       report_count_runs(&self->report, monotonic_ms(), &self->engine);
     output_replace(&self->report, "profile", profile_write);
     output_replace(&self->report, "profile_stats", report_write_stats);
+    tell_of_faults(self);
     report_write_summary(&self->report, stdout);
     fflush(stdout);
   }
   for (int i = 0; i < CONTROL_SERVERS; i++) {
     const char *failure = PRINTABLE(self->campaign->control->servers[i].status.failure);
-    if (*failure) message_error("the fork server gave up: %s", failure);
+    if (*failure) message_error("the server gave up: %s", failure);
   }
   output_explain_full_disk(self->campaign);
 }
@@ -167,7 +185,7 @@ static bool wait_for_tick(const struct supervisor *self) {
   long tick_ms = self->policy.mode == CONTROL_PROFILING ? PROFILING_TICK_MS : STEADY_TICK_MS;
   sigset_t signals;
   sigemptyset(&signals);
-  sigaddset(&signals, ENGINE_HOOK_SIGNAL);
+  sigaddset(&signals, CONTROL_ENDING_SIGNAL);
   siginfo_t sender;
   pid_t engine = self->campaign->engine_pid;
   if (getppid() != engine) return false;
@@ -205,7 +223,7 @@ pid_t supervisor_start(const struct campaign *campaign) {
   if (pid == 0) {
     setpgid(0, 0);
     prctl(PR_SET_NAME, "afl-supervisor");
-    prctl(PR_SET_PDEATHSIG, ENGINE_HOOK_SIGNAL);
+    prctl(PR_SET_PDEATHSIG, CONTROL_ENDING_SIGNAL);
     supervise(campaign);
     _exit(0);
   }

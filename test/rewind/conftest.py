@@ -5,14 +5,21 @@ import functools
 import pytest
 
 from rewind.replaying import HERE, Replay
-from support import CLANG, ROOT, run
+from support import BUILD, CLANG, ROOT, run
+
+INCLUDED = ("include", "src", "instrumentation")
 
 
 @pytest.fixture(scope="session")
 def driver(tmp_path_factory):
-    program = tmp_path_factory.mktemp("replay") / "replay"
-    flags = ["-O1", "-D_GNU_SOURCE", f"-I{ROOT / 'include'}"]
-    run([CLANG, *flags, HERE / "replay.c", "-o", program])
+    """Laid out like one of our commands, so that it finds the libraries."""
+    tree = tmp_path_factory.mktemp("replay")
+    (tree / "lib").symlink_to(BUILD / "lib")
+    (tree / "bin").mkdir()
+    program = tree / "bin/replay"
+    flags = ["-O1", "-D_GNU_SOURCE", *(f"-I{ROOT / name}" for name in INCLUDED)]
+    objects = [BUILD / "obj/src/fresh/engine.c.o", *(BUILD / "obj/src/common").glob("*.o")]
+    run([CLANG, *flags, HERE / "replay.c", *objects, "-o", program])
     return program
 
 

@@ -1,19 +1,14 @@
 """Running chosen inputs through a fork server, stock or ours, with replay.c as the engine."""
 
 import json
-import os
 import subprocess
 import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from support import LIB, environment
+from support import environment
 
 HERE = Path(__file__).parent
-SIGNATURES = {
-    b"##SIG_AFL_PERSISTENT##": "__AFL_PERSISTENT",
-    b"##SIG_AFL_DEFER_FORKSRV##": "__AFL_DEFER_FORKSRV",
-}
 ASAN_OPTIONS = "abort_on_error=1:detect_leaks=0:symbolize=0:allocator_may_return_null=1"
 
 
@@ -34,7 +29,11 @@ class Result:
     restored_pages: int
     startup_calls: int
     traps: int
-    server: int
+    by_draws: int
+    stock: int
+    origin: int
+    bails: list[str]
+    broken: str
     refusal: str
 
     @property
@@ -45,15 +44,13 @@ class Result:
 class Replay:
     """A fork server for `target`, working in `folder`/cwd. With no @@ the input is stdin."""
 
+    may_break = False  # Whether the target is allowed to break the runtime's invariants.
+
     def __init__(self, driver, folder, target, mode="rewind", timeout_ms=20000, env=None):
         self.out, self.cwd = folder / "out", folder / "cwd"
         self.out.mkdir(exist_ok=True)
         self.cwd.mkdir(exist_ok=True)
-        program = Path(target[0]).read_bytes()
-        settings = {name: "1" for mark, name in SIGNATURES.items() if mark in program}
-        # LD_PRELOAD cannot name a path with spaces.
-        self.runtime = os.open(LIB / "librewind.so", os.O_RDONLY)
-        words = [mode, f"/proc/{os.getpid()}/fd/{self.runtime}", self.out, timeout_ms]
+        words = [mode, self.out, timeout_ms]
         words.append("file" if "@@" in target else "stdin")
         words += [self.out / "input" if word == "@@" else word for word in target]
         self.process = subprocess.Popen(
@@ -61,7 +58,7 @@ class Replay:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             cwd=self.cwd,
-            env=environment(ASAN_OPTIONS=ASAN_OPTIONS, **settings, **(env or {})),
+            env=environment(ASAN_OPTIONS=ASAN_OPTIONS, **(env or {})),
             text=True,
         )
 
@@ -72,7 +69,6 @@ class Replay:
         self.process.stdin.close()
         self.process.wait(timeout=90)
         self.process.stdout.close()
-        os.close(self.runtime)
 
     def send(self, data):
         self.process.stdin.write(data.hex() + "\n")
@@ -81,7 +77,9 @@ class Replay:
     def receive(self):
         line = self.process.stdout.readline()
         assert line, "the fork server broke the protocol"
-        return Result(**json.loads(line))
+        result = Result(**json.loads(line))
+        assert self.may_break or not result.broken
+        return result
 
     def run(self, data):
         self.send(data)

@@ -24,8 +24,10 @@
 #include "tree/profile.h"
 #include "tree/revalidate.h"
 
-#define TABLE_ROW(name) [SYS_##name] = sys_##name,
-static call_handler *const handlers[] = {VFS_CALLS(TABLE_ROW)};
+#define FILES(name, traits) [SYS_##name] = sys_##name,
+static call_handler *const handlers[] = {
+#include "base/calls.inc"
+};
 
 bool vfs_handles(long syscall_number) {
   return (unsigned long)syscall_number < COUNT_OF(handlers) && handlers[syscall_number];

@@ -1,4 +1,4 @@
-// The process's session, group, niceness and ids. The kernel would not let a worker go back on
+// The process's pid, session, group and niceness. The kernel would not let a worker go back on
 // these, so it never hears of a change.
 #pragma once
 
@@ -6,21 +6,24 @@
 
 #include "base/call.h"
 
+// A child of the stock server leads nothing, whatever that server has founded.
+void identity_pass_fork(void);
+void identity_checkpoint(void);
 void identity_rewind(void);
-bool identity_is_virtual(void);
 
 // 0 names the caller too.
 bool identity_is_self(long pid);
-// Whether kill's `pid` names a process group that the run has founded, and so is alone in.
+// Whether kill's `pid` names a process group that the target has founded, and so is alone in.
 bool identity_is_own_group(long pid);
-// Whether the kernel would honour the capability for a setting of the whole system's.
-bool identity_is_capable(int capability);
 
+// getpid and gettid.
+long identity_get_pid(const struct call *call);
 // getpgrp, getpgid and getsid.
 long identity_get_leader(const struct call *call);
 long identity_setsid(const struct call *call);
 long identity_setpgid(const struct call *call);
 // getpriority and setpriority.
 long identity_priority(const struct call *call);
-// setuid, setgid and their longer forms.
-long identity_set_ids(const struct call *call);
+
+// Passes a call whose first argument is a pid, which the kernel may know under another number.
+long identity_pass(const struct call *call);

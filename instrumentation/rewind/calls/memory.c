@@ -4,20 +4,27 @@
 #include <sys/mman.h>
 
 #include "base/syscall.h"
-#include "rewind/calls/descriptors.h"
+#include "rewind/calls/kernel_files.h"
 #include "rewind/calls/process.h"
 #include "rewind/memory/heap.h"
 #include "rewind/memory/limits.h"
 #include "rewind/memory/mappings.h"
 #include "rewind/memory/regions.h"
-#include "rewind/worker/gate.h"
-#include "rewind/worker/worker.h"
-#include "rewind/zone.h"
+#include "rewind/run/run.h"
+#include "rewind/os/zone.h"
 #include "vfs/vfs.h"
+#include "rewind/os/maps.h"
 
 #define ADDRESS_LIMIT (1UL << 47)
 // Writable snapshot memory is scanned after every run that faults; a run's own memory never is.
 #define MOST_STARTUP_BYTES (1UL << 30)
+
+// Shared memory that has no file, from before the snapshot. A run never forks, so it is mapped as
+// private and is rewound with the rest. Only discarding it would tell.
+static struct ranges disguised;
+static bool has_advice_for_forks;
+// The run's hints for snapshot memory. The kernel would split the mapping, and never join it again.
+static struct range withheld_hints;
 
 // Empty if the kernel is sure to reject it or to do nothing.
 static struct range pages_at(long address, long bytes) {
@@ -40,7 +47,7 @@ static bool begin_change(struct range range) {
   return true;
 }
 
-static long bail(void) { return gate_bail("changes its mappings in a way that cannot be undone"); }
+static long bail(void) { return run_bail(WHY_MAPPING, "changes its mappings in a way that cannot be undone"); }
 
 static bool touches_snapshot(struct range range) { return regions_next(NULL, range) != NULL; }
 
@@ -51,36 +58,41 @@ static long fail(long error, size_t wanted_bytes, bool has_taken_over) {
 }
 
 static bool suits_startup(size_t bytes, int protection) {
-  return bytes < MOST_STARTUP_BYTES || !(protection & PROT_WRITE);
+  return run.phase == PHASE_SET_UP || bytes < MOST_STARTUP_BYTES || !(protection & PROT_WRITE);
 }
 
 static long descriptor_to_map(int fd, int protection, int flags) {
   if (flags & MAP_ANONYMOUS) return 0;
-  if (!worker_uses_vfs())
-    return worker_has_snapshot() ? descriptors_to_map(fd, flags) : CALL_NEEDS_INPUT;
+  if (!run.uses_vfs) return kernel_files_to_map(fd, flags);
   long real = vfs_descriptor_to_map(fd, protection, flags);
-  return real == CALL_BAIL ? gate_bail(vfs_bail_reason()) : real;
+  return real == CALL_BAIL ? run_bail(vfs_bail_code(), "%s", vfs_bail_reason()) : real;
+}
+
+static long map_before_snapshot(struct call *call) {
+  bool is_disguised = (call->arg[3] & MAP_ANONYMOUS) && (call->arg[3] & MAP_TYPE) == MAP_SHARED;
+  if (!ranges_have_room(&disguised, 2)) return bail();
+  if (is_disguised) call->arg[3] ^= MAP_SHARED | MAP_PRIVATE;
+  long address = call_pass(call);
+  if (!syscall_failed(address))
+    (is_disguised ? ranges_add : ranges_remove)(&disguised, pages_at(address, call->arg[1]));
+  return address;
 }
 
 long memory_mmap(const struct call *call) {
   int protection = (int)call->arg[2], flags = (int)call->arg[3];
-  bool is_shared = flags & MAP_SHARED, is_fixed = flags & MAP_FIXED;
+  bool is_fixed = flags & MAP_FIXED;
   if (flags & (MAP_HUGETLB | MAP_GROWSDOWN)) return bail();
-  // What a run writes to shared memory would outlast it.
-  bool may_outlast = is_shared && ((flags & MAP_ANONYMOUS) || protection != PROT_READ);
-  if (!worker_has_snapshot() &&
-      (may_outlast || (flags & MAP_LOCKED) || !suits_startup(call->arg[1], protection)))
-    return CALL_NEEDS_INPUT;
+  if (!run_has_snapshot() && !suits_startup(call->arg[1], protection)) return CALL_NEEDS_INPUT;
   struct call real = *call;
   real.arg[4] = descriptor_to_map((int)call->arg[4], protection, flags);
   if (real.arg[4] < 0) return real.arg[4];
-  if (!worker_has_snapshot()) return gate_pass(&real);
+  if (!run_has_snapshot()) return map_before_snapshot(&real);
 
   struct range wanted = call->arg[0] ? pages_at(call->arg[0], call->arg[1]) : (struct range){0, 0};
   bool replaces = is_fixed && !(flags & MAP_FIXED_NOREPLACE);
   if (!is_as_in_fork(wanted) || !mappings_have_room()) return bail();
   if (replaces && !(begin_change(wanted) && mappings_take_over(wanted, TAKE_PLACE))) return bail();
-  long address = gate_pass(&real);
+  long address = call_pass(&real);
   if (syscall_failed(address))
     return fail(address, call->arg[1], replaces && touches_snapshot(wanted));
   mappings_note_mapped(pages_at(address, call->arg[1]));
@@ -88,25 +100,27 @@ long memory_mmap(const struct call *call) {
 }
 
 long memory_munmap(const struct call *call) {
-  if (!worker_has_snapshot()) return gate_pass(call);
+  if (!run_has_snapshot()) return call_pass(call);
   struct range range = pages_at(call->arg[0], call->arg[1]);
   if (!begin_change(range) || !mappings_take_over(range, TAKE_PLACE)) return bail();
-  long result = gate_pass(call);
+  long result = call_pass(call);
   if (result < 0) return fail(result, 0, touches_snapshot(range));
   mappings_note_unmapped(range);
   return result;
 }
 
 long memory_mremap(const struct call *call) {
-  if (!worker_has_snapshot()) return gate_pass(call);
   size_t old_bytes = call->arg[1], new_bytes = call->arg[2];
   int flags = (int)call->arg[3];
   struct range old = pages_at(call->arg[0], (long)old_bytes), wanted = {0, 0};
+  if (!old_bytes || ranges_overlap(&disguised, old) || range_overlaps(old, withheld_hints))
+    return bail();
+  if (!run_has_snapshot()) return call_pass(call);
   if (flags & MREMAP_FIXED) wanted = pages_at(call->arg[4], (long)new_bytes);
-  if (old_bytes == 0 || !begin_change(old) || !begin_change(wanted) ||
+  if (!begin_change(old) || !begin_change(wanted) ||
       !mappings_take_over(old, TAKE_CONTENTS) || !mappings_take_over(wanted, TAKE_PLACE))
     return bail();
-  long address = gate_pass(call);
+  long address = call_pass(call);
   if (syscall_failed(address))
     return fail(address, new_bytes - min_size(old_bytes, new_bytes), touches_snapshot(wanted));
   if (!(flags & MREMAP_DONTUNMAP)) mappings_note_unmapped(old);
@@ -117,27 +131,28 @@ long memory_mremap(const struct call *call) {
 long memory_mprotect(const struct call *call) {
   int protection = (int)call->arg[2];
   if (protection & (PROT_GROWSDOWN | PROT_GROWSUP)) return bail();
-  if (!worker_has_snapshot())
-    return suits_startup(call->arg[1], protection) ? gate_pass(call) : CALL_NEEDS_INPUT;
+  if (!run_has_snapshot())
+    return suits_startup(call->arg[1], protection) ? call_pass(call) : CALL_NEEDS_INPUT;
   struct range range = pages_at(call->arg[0], call->arg[1]);
   if (!begin_change(range) || !mappings_prepare_protection(range, protection)) return bail();
-  long result = gate_pass(call);
+  long result = call_pass(call);
   return result < 0 ? fail(result, range_bytes(range), false) : result;
 }
 
-static bool is_only_a_hint(int advice) {
+static bool is_about_residence(int advice) {
+  return advice == MADV_WILLNEED || advice == MADV_COLD || advice == MADV_POPULATE_READ ||
+         advice == MADV_POPULATE_WRITE;
+}
+
+static bool is_lasting_hint(int advice) {
   switch (advice) {
     case MADV_NORMAL:
     case MADV_RANDOM:
     case MADV_SEQUENTIAL:
-    case MADV_WILLNEED:
     case MADV_HUGEPAGE:
     case MADV_NOHUGEPAGE:
     case MADV_DONTDUMP:
-    case MADV_DODUMP:
-    case MADV_COLD:
-    case MADV_POPULATE_READ:
-    case MADV_POPULATE_WRITE: return true;
+    case MADV_DODUMP: return true;
     default: return false;
   }
 }
@@ -155,7 +170,7 @@ static bool may_keep(struct range range) {
 
 // Discarding snapshot memory for real would drop it from under the barrier.
 static long discard(const struct call *call, struct range range) {
-  if (!touches_snapshot(range)) return gate_pass(call);
+  if (!touches_snapshot(range)) return call_pass(call);
   return is_all_mapped(range) && !process_has_locks() && mappings_discard(range) ? 0 : bail();
 }
 
@@ -167,19 +182,52 @@ static bool is_plain_snapshot(struct range range) {
          mappings_are_untouched(range);
 }
 
+static long withhold_hint(struct range range) {
+  if (!is_as_in_fork(range) || !is_all_mapped(range)) return bail();
+  if (range_is_empty(withheld_hints)) withheld_hints = range;
+  withheld_hints.start = min_size(withheld_hints.start, range.start);
+  withheld_hints.end = max_size(withheld_hints.end, range.end);
+  return 0;
+}
+
+void memory_rewind_hints(void) { withheld_hints = (struct range){0, 0}; }
+
+// The kernel could take freed pages at any time, also from under the barrier.
+static long advise_before_snapshot(struct call call) {
+  has_advice_for_forks |= call.arg[2] == MADV_WIPEONFORK || call.arg[2] == MADV_DONTFORK;
+  long result = call_pass(&call);
+  if (result == 0 && (int)call.arg[2] == MADV_FREE)
+    raw_syscall(SYS_madvise, call.arg[0], call.arg[1], MADV_DONTNEED);
+  return result;
+}
+
+static void follow_advice_for_forks(const struct mapping *mapping, void *context) {
+  (void)context;
+  uintptr_t start = mapping->range.start, bytes = range_bytes(mapping->range);
+  if (mapping->is_wiped_by_fork) raw_syscall(SYS_madvise, start, bytes, MADV_DONTNEED);
+  if (mapping->is_dropped_by_fork) raw_syscall(SYS_munmap, start, bytes);
+}
+
+void memory_pass_fork(void) {
+  raw_syscall(SYS_munlockall);
+  if (has_advice_for_forks) maps_visit_in_detail(follow_advice_for_forks, NULL);
+}
+
 long memory_madvise(const struct call *call) {
   int advice = (int)call->arg[2];
-  if (!worker_has_snapshot())
-    return is_only_a_hint(advice) || advice == MADV_DONTNEED ? gate_pass(call) : CALL_NEEDS_INPUT;
   struct range range = pages_at(call->arg[0], call->arg[1]);
+  bool is_harmless = is_lasting_hint(advice) || is_about_residence(advice);
+  if (!is_harmless && ranges_overlap(&disguised, range)) return bail();
+  if (!run_has_snapshot()) return advise_before_snapshot(*call);
   if (advice == MADV_POPULATE_WRITE && is_plain_snapshot(range)) return 0;
-  if (is_only_a_hint(advice)) return memory_inspect(call);
+  if (is_lasting_hint(advice) && touches_snapshot(range)) return withhold_hint(range);
+  if (is_harmless) return memory_inspect(call);
   if (!begin_change(range)) return bail();
   if (advice == MADV_DONTNEED) return discard(call, range);
   if (advice == MADV_FREE && may_keep(range)) return 0;
-  return mappings_take_over(range, TAKE_CONTENTS) ? gate_pass(call) : bail();
+  return mappings_take_over(range, TAKE_CONTENTS) ? call_pass(call) : bail();
 }
 
 long memory_inspect(const struct call *call) {
-  return is_as_in_fork(pages_at(call->arg[0], call->arg[1])) ? gate_pass(call) : bail();
+  return !run_has_snapshot() || is_as_in_fork(pages_at(call->arg[0], call->arg[1])) ? call_pass(call) : bail();
 }

@@ -3,6 +3,10 @@
 
 #include "base/call.h"
 
+// Does to the mappings what a fork would.
+void memory_pass_fork(void);
+void memory_rewind_hints(void);
+
 long memory_mmap(const struct call *call);
 long memory_munmap(const struct call *call);
 long memory_mremap(const struct call *call);

@@ -7,18 +7,23 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/wait.h>
+#include <linux/membarrier.h>
+#include <linux/seccomp.h>
 
 #include "base/bytes.h"
 #include "base/syscall.h"
 #include "rewind/calls/identity.h"
-#include "rewind/calls/signals.h"
+#include "rewind/run/run.h"
 #include "rewind/calls/timers.h"
 #include "rewind/memory/limits.h"
-#include "rewind/worker/gate.h"
-#include "rewind/worker/switch.h"
-#include "rewind/worker/worker.h"
 #include "vfs/host.h"
 #include "vfs/vfs.h"
+#include "rewind/calls/credentials.h"
+#include "rewind/calls/seccomp.h"
+#include "rewind/os/os.h"
+#include "rewind/os/zone.h"
+#include "rewind/calls/usage.h"
 
 // A prctl setting that matters only to calls that bail, or that the runtime needs for itself. The
 // kernel never hears of the target's value.
@@ -28,13 +33,11 @@ struct setting {
   bool get_stores;  // The value goes to an int that the caller points at, not into the result.
 };
 
+enum { DEATH_SIGNAL, SUBREAPER };
 static const struct setting settings[] = {
-    {PR_GET_PDEATHSIG, PR_SET_PDEATHSIG, 0, 64, true},
+    [DEATH_SIGNAL] = {PR_GET_PDEATHSIG, PR_SET_PDEATHSIG, 0, 64, true},
+    [SUBREAPER] = {PR_GET_CHILD_SUBREAPER, PR_SET_CHILD_SUBREAPER, 0, 1, true},
     {PR_GET_THP_DISABLE, PR_SET_THP_DISABLE, 0, 1, false},
-    {PR_GET_DUMPABLE, PR_SET_DUMPABLE, 0, 1, false},
-    {PR_GET_KEEPCAPS, PR_SET_KEEPCAPS, 0, 1, false},
-    {PR_GET_NO_NEW_PRIVS, PR_SET_NO_NEW_PRIVS, 1, 1, false},
-    {PR_GET_CHILD_SUBREAPER, PR_SET_CHILD_SUBREAPER, 0, 1, true},
     {PR_GET_TIMERSLACK, PR_SET_TIMERSLACK, 1, INT_MAX, false},
 };
 
@@ -45,6 +48,7 @@ struct attributes {
 };
 
 static struct attributes current, snapshot;
+static struct rlimit real_limits[RLIM_NLIMITS];  // The kernel's, as of the snapshot.
 static char snapshot_name[16];
 static cpu_set_t snapshot_affinity;
 
@@ -53,38 +57,66 @@ static struct {
   bool settings, name, affinity, locks;
 } changed;
 
-void process_start(void) {
-  for (int resource = 0; resource < RLIM_NLIMITS; resource++)
-    raw_syscall(SYS_getrlimit, resource, &snapshot.limits[resource]);
-  // The parent-death signal is ours, and 0 in a stock child.
-  for (size_t i = 1; i < COUNT_OF(settings); i++) {
-    int stored = 0;
-    long result = raw_syscall(SYS_prctl, settings[i].get, settings[i].get_stores ? &stored : NULL);
-    snapshot.settings[i] = settings[i].get_stores ? stored : (int)result;
-  }
-  current = snapshot;
-  raw_syscall(SYS_prctl, PR_GET_NAME, snapshot_name);
-  raw_syscall(SYS_sched_getaffinity, 0, sizeof snapshot_affinity, &snapshot_affinity);
-  // A huge page would be copied, and counted, as a whole.
-  raw_syscall(SYS_prctl, PR_SET_THP_DISABLE, 1);
-  // Locked pages cannot be discarded, and a fork does not inherit the locks either.
-  raw_syscall(SYS_munlockall);
+// The soft limit on memory has room for the control block, which a plain fork does not have.
+static void hide_own_memory(struct rlimit *limit) {
+  if (limit->rlim_cur != RLIM_INFINITY)
+    limit->rlim_max = limit->rlim_cur -= min_size(limit->rlim_cur, zone_shared_bytes());
 }
 
-bool process_is_virtual(void) {
-  return changed.limits || changed.settings || identity_is_virtual();
+static void read_real_limits(void) {
+  for (int resource = 0; resource < RLIM_NLIMITS; resource++)
+    raw_syscall(SYS_getrlimit, resource, &real_limits[resource]);
 }
+
+void process_start(void) {
+  read_real_limits();
+  bytes_copy(current.limits, real_limits, sizeof real_limits);
+  hide_own_memory(&current.limits[RLIMIT_AS]);
+  // The parent-death signal is ours, and 0 in the stock server.
+  for (size_t i = DEATH_SIGNAL + 1; i < COUNT_OF(settings); i++) {
+    int stored = 0;
+    long result = raw_syscall(SYS_prctl, settings[i].get, settings[i].get_stores ? &stored : NULL);
+    current.settings[i] = settings[i].get_stores ? stored : (int)result;
+  }
+  // A huge page would be copied, and counted, as a whole.
+  raw_syscall(SYS_prctl, PR_SET_THP_DISABLE, 1);
+}
+
+void process_pass_fork(void) { current.settings[DEATH_SIGNAL] = current.settings[SUBREAPER] = 0; }
+
+void process_checkpoint(void) {
+  snapshot = current;
+  read_real_limits();
+  raw_syscall(SYS_prctl, PR_GET_NAME, snapshot_name);
+  raw_syscall(SYS_sched_getaffinity, 0, sizeof snapshot_affinity, &snapshot_affinity);
+  // Locked pages cannot be discarded.
+  raw_syscall(SYS_munlockall);
+  changed = (__typeof__(changed)){0};
+}
+
+static long bail_on_limit(void) { return run_bail(WHY_SETTING, "sets a limit that cannot be imitated"); }
+
+// The engine ends a run long before most limits on its CPU time could.
+long process_begin_run(void) {
+  rlim_t seconds = snapshot.limits[RLIMIT_CPU].rlim_cur;
+  if (seconds == RLIM_INFINITY || seconds > 2 + run.limit_ns / NS_PER_SECOND + usage_cpu_ns() / NS_PER_SECOND) return 0;
+  return timers_bail_at_cpu_time(seconds) ? 0 : bail_on_limit();
+}
+
 bool process_has_locks(void) { return changed.locks; }
+
+long process_exit(const struct call *call) {
+  return run_finish(W_EXITCODE((int)call->arg[0] & 0xff, 0));
+}
 
 bool process_rewind(void) {
   bool is_whole = true;
-  if (process_is_virtual()) current = snapshot;
-  identity_rewind();
+  if (changed.limits || changed.settings) current = snapshot;
   if (changed.limits >> RLIMIT_STACK & 1)
     is_whole &= limits_rewind_stack(snapshot.limits[RLIMIT_STACK].rlim_cur);
   for (int resource = 0; changed.limits >> resource; resource++)
     if (changed.limits >> resource & 1)
-      is_whole &= raw_syscall(SYS_setrlimit, resource, &snapshot.limits[resource]) == 0;
+      is_whole &= raw_syscall(SYS_setrlimit, resource, &real_limits[resource]) == 0;
   if (changed.name) raw_syscall(SYS_prctl, PR_SET_NAME, snapshot_name);
   if (changed.locks) raw_syscall(SYS_munlockall);
   if (changed.affinity)
@@ -97,29 +129,30 @@ bool process_rewind(void) {
 // Whether the kernel is given the target's soft limit.
 static bool is_left_to_kernel(int resource) {
   bool concerns_files = resource == RLIMIT_NOFILE || resource == RLIMIT_FSIZE;
-  return resource != RLIMIT_CPU && !(concerns_files && worker_uses_vfs());
+  // The count of processes matters only to calls that bail, and to the keeper.
+  return resource != RLIMIT_CPU && resource != RLIMIT_NPROC && !(concerns_files && run.uses_vfs);
 }
 
 // Does what the kernel's limit alone would not. Returns false if the run must bail.
 static bool enforce(int resource, rlim_t limit) {
   switch (resource) {
-    case RLIMIT_CPU: return timers_bail_at_cpu_time(limit);
-    case RLIMIT_STACK: return limits_apply_to_stack(limit, gate_frame.rsp);
+    case RLIMIT_CPU: return !run_has_snapshot() || timers_bail_at_cpu_time(limit);
+    case RLIMIT_STACK: return !run_has_snapshot() || limits_apply_to_stack(limit, target_frame.rsp);
     case RLIMIT_FSIZE:
-      if (worker_uses_vfs()) vfs_set_file_size_limit(limit);
-      signals_expect();
+      if (run.uses_vfs) vfs_set_file_size_limit(limit);
+      run.may_have_signal = true;
       return true;
     case RLIMIT_NOFILE:
-      if (worker_uses_vfs()) vfs_set_descriptor_limit(limit);
+      if (run.uses_vfs) vfs_set_descriptor_limit(limit);
       return true;
     default: return true;
   }
 }
 
 static long set_limit(int resource, struct rlimit limit) {
-  struct rlimit real = snapshot.limits[resource];
+  struct rlimit real = real_limits[resource];
   if (limit.rlim_cur > limit.rlim_max) return -EINVAL;
-  if (limit.rlim_max > current.limits[resource].rlim_max && !identity_is_capable(CAP_SYS_RESOURCE))
+  if (limit.rlim_max > current.limits[resource].rlim_max && !credentials_have(CAP_SYS_RESOURCE))
     return -EPERM;
   real.rlim_max = max_size(real.rlim_max, limit.rlim_max);
   if (is_left_to_kernel(resource)) real.rlim_cur = limit.rlim_cur;
@@ -127,12 +160,11 @@ static long set_limit(int resource, struct rlimit limit) {
   if (result < 0) return result;
   current.limits[resource] = limit;
   changed.limits |= 1U << resource;
-  return enforce(resource, limit.rlim_cur) ? 0 : gate_bail("sets a limit that cannot be imitated");
+  return enforce(resource, limit.rlim_cur) ? 0 : bail_on_limit();
 }
 
 static long exchange_limit(unsigned resource, const void *given, void *wanted) {
   struct rlimit limit;
-  if (given && !worker_has_snapshot()) return CALL_NEEDS_INPUT;
   if (given && host_copy(&limit, given, sizeof limit)) return -EFAULT;
   if (resource >= RLIM_NLIMITS) return -EINVAL;
   struct rlimit before = current.limits[resource];
@@ -144,10 +176,10 @@ static long exchange_limit(unsigned resource, const void *given, void *wanted) {
 long process_limit(const struct call *call) {
   const long *arg = call->arg;
   if (call->number == SYS_prlimit64) {
-    if (!identity_is_self(arg[0])) return gate_bail("asks about another process's limits");
+    if (!identity_is_self(arg[0])) return run_bail(WHY_PROCESS, "asks about another process's limits");
     return exchange_limit(arg[1], (const void *)arg[2], (void *)arg[3]);
   }
-  if (!arg[1]) return gate_pass(call);
+  if (!arg[1]) return call_pass(call);
   if (call->number == SYS_setrlimit) return exchange_limit(arg[0], (const void *)arg[1], NULL);
   return exchange_limit(arg[0], NULL, (void *)arg[1]);
 }
@@ -161,7 +193,7 @@ static long use_setting(size_t index, const struct call *call) {
     return host_copy((void *)given, value, sizeof *value) ? -EFAULT : 0;
   }
   if (given < setting->lowest || given > setting->highest)
-    return gate_bail("uses an unusual prctl value");
+    return run_bail(WHY_SETTING, "uses an unusual prctl value");
   *value = (int)given;
   changed.settings = true;
   return 0;
@@ -171,48 +203,65 @@ long process_control(const struct call *call) {
   int option = (int)call->arg[0];
   for (size_t i = 0; i < COUNT_OF(settings); i++)
     if (option == settings[i].get || option == settings[i].set) return use_setting(i, call);
+  long result;
+  if (credentials_control(call, &result)) return result;
   switch (option) {
-    case PR_SET_NAME: changed.name = true; return gate_pass(call);
+    case PR_SET_SECCOMP: return seccomp_set_mode(call);
+    case PR_GET_SECCOMP: return seccomp_is_on ? SECCOMP_MODE_FILTER : call_pass(call);
+    case PR_SET_NO_NEW_PRIVS: return seccomp_forbid_new_privileges(call);
+    case PR_GET_NO_NEW_PRIVS: return seccomp_forbids_new_privileges();
+    // It only lets in a debugger.
+    case PR_SET_PTRACER:
+    case PR_GET_TSC: return call_pass(call);
+    case PR_SET_NAME: changed.name = true; return call_pass(call);
     case PR_GET_NAME:
-    case PR_GET_SECCOMP:
-    case PR_GET_SECUREBITS:
     case PR_GET_TID_ADDRESS:
-    case PR_GET_TSC:
     case PR_GET_TIMING:
     case PR_GET_SPECULATION_CTRL:
     case PR_MCE_KILL_GET:
-    case PR_CAPBSET_READ:
-    case PR_SET_VMA: return gate_pass(call);
-    default: return gate_bail("uses a prctl option that cannot be undone");
+    case PR_SET_VMA: return call_pass(call);
+    default: return run_bail(WHY_SETTING, "uses prctl option %d, which cannot be undone", option);
   }
 }
 
 long process_set_affinity(const struct call *call) {
-  if (!identity_is_self(call->arg[0])) return gate_bail("sets another process's affinity");
+  if (!identity_is_self(call->arg[0])) return run_bail(WHY_PROCESS, "sets another process's affinity");
   changed.affinity = true;
-  return gate_pass(call);
+  return identity_pass(call);
 }
 
 long process_lock_memory(const struct call *call) {
   changed.locks = true;
-  return gate_pass(call);
+  return call_pass(call);
 }
 
 // The runtime's memory would count against a limit. Locking on fault keeps pages out of the hot
 // set.
 long process_lock_all_memory(const struct call *call) {
-  if (!identity_is_capable(CAP_IPC_LOCK)) return gate_bail("locks all of its memory");
+  if (!credentials_have(CAP_IPC_LOCK)) return run_bail(WHY_SETTING, "locks all of its memory");
   return process_lock_memory(&(struct call){SYS_mlockall, {call->arg[0] | MCL_ONFAULT}});
 }
 
-static bool is_query(long number, int first) {
-  if (number == SYS_personality) return first == -1;
-  if (number == SYS_arch_prctl) return first == ARCH_GET_FS || first == ARCH_GET_GS;
-  return identity_is_self(first);
+// The snapshot's registers include both bases wherever a program could set them without a call.
+long process_control_thread(const struct call *call) {
+  int code = (int)call->arg[0];
+  bool is_query = code == ARCH_GET_FS || code == ARCH_GET_GS || code == ARCH_GET_CPUID ||
+                  code == ARCH_GET_XCOMP_SUPP || code == ARCH_GET_XCOMP_PERM;
+  bool is_base = code == ARCH_SET_FS || code == ARCH_SET_GS;
+  if (is_query || (is_base && os_can_write_bases())) return call_pass(call);
+  return run_bail(WHY_SETTING, "uses arch_prctl code %x, which cannot be undone", code);
+}
+
+static bool is_query(const struct call *call) {
+  switch (call->number) {
+    case SYS_personality: return (int)call->arg[0] == -1;
+    case SYS_membarrier: return (int)call->arg[0] == MEMBARRIER_CMD_QUERY;
+    case SYS_landlock_create_ruleset: return !call->arg[0] && call->arg[2];
+    default: return identity_is_self(call->arg[0]);
+  }
 }
 
 long process_query(const struct call *call) {
-  return is_query(call->number, (int)call->arg[0])
-             ? gate_pass(call)
-             : gate_bail("makes a call that cannot be undone");
+  return is_query(call) ? identity_pass(call)
+                        : run_bail(WHY_CALL, "makes a call that cannot be undone");
 }

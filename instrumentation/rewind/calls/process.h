@@ -6,18 +6,23 @@
 #include "base/call.h"
 
 void process_start(void);
+void process_pass_fork(void);
+void process_checkpoint(void);
+
+// Returns 0 or CALL_BAIL.
+long process_begin_run(void);
 
 // Returns false if something could not be put back.
 bool process_rewind(void);
 
-// Whether the target has made settings that the kernel does not have.
-bool process_is_virtual(void);
-
 // Whether the run may have locked memory with mlock or mlockall.
 bool process_has_locks(void);
 
+// exit and exit_group.
+long process_exit(const struct call *call);
 // getrlimit, setrlimit and prlimit64.
 long process_limit(const struct call *call);
+long process_control_thread(const struct call *call);
 long process_control(const struct call *call);
 long process_set_affinity(const struct call *call);
 long process_lock_memory(const struct call *call);

@@ -7,10 +7,9 @@
 
 #include "base/bytes.h"
 #include "base/syscall.h"
-#include "rewind/calls/signals.h"
+#include "rewind/run/run.h"
 #include "rewind/calls/usage.h"
-#include "rewind/os.h"
-#include "rewind/worker/gate.h"
+#include "rewind/os/os.h"
 #include "vfs/host.h"
 
 // The kernel never hands out an id twice in one process, so the target gets ours: the position
@@ -28,14 +27,14 @@ static bool has_intervals;
 
 long timers_set_interval(const struct call *call) {
   has_intervals = true;
-  signals_expect();
-  return gate_pass(call);
+  run.may_have_signal = true;
+  return call_pass(call);
 }
 
 long timers_create(const struct call *call) {
   int id = (int)timer_count, clock = (int)call->arg[0];
   struct sigevent by_default = {.sigev_value.sival_int = id, .sigev_signo = SIGALRM};
-  if (timer_count == COUNT_OF(timers)) return gate_bail("creates too many timers");
+  if (timer_count == COUNT_OF(timers)) return run_bail(WHY_SIGNAL, "creates too many timers");
   struct timer *timer = &timers[id];
   long event = call->arg[1] ? call->arg[1] : (long)&by_default;
   long result = raw_syscall(SYS_timer_create, clock, event, &timer->kernel_id);
@@ -43,8 +42,8 @@ long timers_create(const struct call *call) {
   timer->exists = true;
   timer->counts_cpu_time = usage_is_cpu_clock(clock);
   timer_count++;
-  signals_expect();
-  return host_copy((void *)call->arg[2], &id, sizeof id) ? gate_bail("passes a bad pointer") : 0;
+  run.may_have_signal = true;
+  return host_copy((void *)call->arg[2], &id, sizeof id) ? run_bail(WHY_SIGNAL, "passes a bad pointer") : 0;
 }
 
 long timers_use(const struct call *call) {
@@ -52,11 +51,11 @@ long timers_use(const struct call *call) {
   if (id >= timer_count || !timers[id].exists) return -EINVAL;
   struct timer *timer = &timers[id];
   if (call->number == SYS_timer_settime && timer->counts_cpu_time && (call->arg[1] & TIMER_ABSTIME))
-    return gate_bail("sets a timer to an absolute CPU time");
+    return run_bail(WHY_SIGNAL, "sets a timer to an absolute CPU time");
   struct call real = *call;
   real.arg[0] = timer->kernel_id;
   timer->exists = call->number != SYS_timer_delete;
-  return gate_pass(&real);
+  return call_pass(&real);
 }
 
 static void delete_timer(struct timer *timer) {
@@ -74,7 +73,7 @@ bool timers_bail_at_cpu_time(uint64_t seconds) {
       raw_syscall(SYS_timer_create, CLOCK_PROCESS_CPUTIME_ID, &event, &cpu_limit.kernel_id) < 0)
     return false;
   cpu_limit.exists = true;
-  const struct itimerspec left = {.it_value = os_timespec(allowed - used)};
+  const struct itimerspec left = {.it_value = ns_to_timespec(allowed - used)};
   return raw_syscall(SYS_timer_settime, cpu_limit.kernel_id, 0, &left, NULL) == 0;
 }
 
@@ -87,5 +86,3 @@ void timers_rewind(void) {
     raw_syscall(SYS_setitimer, kind, &off, NULL);
   has_intervals = false;
 }
-
-bool timers_are_virtual(void) { return timer_count > 0; }

@@ -16,6 +16,3 @@ long timers_use(const struct call *call);
 bool timers_bail_at_cpu_time(uint64_t seconds);
 
 void timers_rewind(void);
-
-// Whether the target holds timer ids that are not the kernel's.
-bool timers_are_virtual(void);

@@ -6,12 +6,11 @@
 
 #include "base/bytes.h"
 #include "base/syscall.h"
-#include "rewind/os.h"
-#include "rewind/worker/gate.h"
-#include "rewind/worker/worker.h"
+#include "rewind/os/os.h"
+#include "rewind/run/run.h"
 #include "vfs/host.h"
 
-enum { NS_PER_US = 1000, US_PER_SECOND = 1000000, US_PER_TICK = 10000, KIB_PER_PAGE = 4 };
+enum { US_PER_SECOND = 1000000, US_PER_TICK = 10000, KIB_PER_PAGE = 4 };
 
 // What the worker had used at the snapshot, and when the current run began.
 static struct rusage at_snapshot, at_start;
@@ -64,8 +63,8 @@ uint64_t usage_cpu_ns(void) {
 
 long usage_getrusage(const struct call *call) {
   int who = (int)call->arg[0];
-  if (!worker_has_snapshot() || (who != RUSAGE_SELF && who != RUSAGE_THREAD))
-    return gate_pass(call);
+  if (!run_has_snapshot() || (who != RUSAGE_SELF && who != RUSAGE_THREAD))
+    return call_pass(call);
   struct rusage usage = run_usage();
   return host_copy((void *)call->arg[1], &usage, sizeof usage) ? -EFAULT : 0;
 }
@@ -80,11 +79,11 @@ long usage_times(const struct call *call) {
 
 long usage_clock_gettime(const struct call *call) {
   struct timespec time = {0};
-  if (!usage_is_cpu_clock((int)call->arg[0])) return gate_pass(call);
+  if (!usage_is_cpu_clock((int)call->arg[0])) return call_pass(call);
   long result = raw_syscall(SYS_clock_gettime, call->arg[0], &time);
   if (result < 0) return result;
   uint64_t now = time.tv_sec * NS_PER_SECOND + time.tv_nsec;
   uint64_t then = (TIME_OF_EARLIER_RUNS(ru_utime) + TIME_OF_EARLIER_RUNS(ru_stime)) * NS_PER_US;
-  time = os_timespec(now - min_size(now, then));
+  time = ns_to_timespec(now - min_size(now, then));
   return host_copy((void *)call->arg[1], &time, sizeof time) ? -EFAULT : 0;
 }

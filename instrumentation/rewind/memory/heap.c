@@ -9,9 +9,8 @@
 #include "rewind/memory/pagemap.h"
 #include "rewind/memory/regions.h"
 #include "rewind/memory/shadow.h"
-#include "rewind/os.h"
-#include "rewind/worker/gate.h"
-#include "rewind/worker/worker.h"
+#include "rewind/os/os.h"
+#include "rewind/run/run.h"
 
 // Spare pages are cleared whenever they come into use, so not many are worth keeping.
 #define MOST_SPARE_BYTES (1UL << 20)
@@ -82,7 +81,7 @@ static long grow(uintptr_t wanted) {
   struct range reused = range_common(added, heap_spare());
   if (!set_real_top(max_size(real_top, added.end)))
     return limits_are_to_blame(range_bytes(added)) ? limits_bail() : (long)target_break;
-  if (!range_protect(reused, PROT_READ | PROT_WRITE)) return gate_bail("unmaps part of its heap");
+  if (!range_protect(reused, PROT_READ | PROT_WRITE)) return run_bail(WHY_MAPPING, "unmaps part of its heap");
   struct range stale = range_common(reused, (struct range){0, max_size(resident_top, reached_top)});
   if (!range_is_empty(stale)) bytes_fill((void *)stale.start, 0, range_bytes(stale));
   reached_top = max_size(reached_top, added.end);
@@ -91,16 +90,16 @@ static long grow(uintptr_t wanted) {
 }
 
 static long shrink(uintptr_t wanted) {
-  if (wanted < lowest_break) return gate_bail("gives back heap that cannot be restored");
+  if (wanted < lowest_break) return run_bail(WHY_MAPPING, "gives back heap that cannot be restored");
   struct range lost = {top_of(wanted), top_of(snapshot_break)};
   if (!mappings_note_protection(lost) || !shrink_to(lost.start))
-    return gate_bail("unmaps part of its heap");
+    return run_bail(WHY_MAPPING, "unmaps part of its heap");
   return (long)(target_break = wanted);
 }
 
 long heap_brk(const struct call *call) {
   uintptr_t wanted = call->arg[0];
-  if (!worker_has_snapshot()) return gate_pass(call);
+  if (!run_has_snapshot()) return call_pass(call);
   if (wanted == 0 || wanted > 1UL << 47) return (long)target_break;
   return wanted >= target_break ? grow(wanted) : shrink(wanted);
 }
@@ -122,5 +121,3 @@ static bool note_resident(uintptr_t page) {
 bool heap_follow_faults(void) {
   return pagemap_visit((struct range){resident_top, real_top}, PAGES_POPULATED, note_resident);
 }
-
-void heap_release(void) { raw_syscall(SYS_brk, target_break); }

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/call.h"
-#include "rewind/ranges.h"
+#include "rewind/os/ranges.h"
 
 long heap_brk(const struct call *call);
 
@@ -14,9 +14,6 @@ bool heap_rewind(void);
 
 // After the rewind of a run that had page faults.
 bool heap_follow_faults(void);
-
-// Gives the kernel the break that the target sees.
-void heap_release(void);
 
 // Mapped here, but unmapped in a plain fork.
 struct range heap_spare(void);

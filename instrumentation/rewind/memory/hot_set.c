@@ -6,7 +6,7 @@
 #include "rewind/memory/keeper.h"
 #include "rewind/memory/regions.h"
 #include "rewind/memory/restore.h"
-#include "rewind/zone.h"
+#include "rewind/os/zone.h"
 
 enum { MOST_PAGES = 1 << 14, INDEX_SLOTS = 2 * MOST_PAGES, COPIES_PER_CHUNK = 64 };
 

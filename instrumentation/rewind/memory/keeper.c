@@ -7,8 +7,8 @@
 
 #include "base/bytes.h"
 #include "base/syscall.h"
-#include "rewind/os.h"
-#include "rewind/worker/private_fds.h"
+#include "rewind/os/os.h"
+#include "rewind/os/private_fds.h"
 
 static int channel = -1;
 

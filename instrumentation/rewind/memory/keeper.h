@@ -1,5 +1,5 @@
 // The keeper: an idle fork of the worker that holds its memory as it was, at no cost in copies.
-// It is the server's child, so the target cannot wait for it, and it ends with its socket.
+// It is the origin's child, so the target cannot wait for it, and it ends with its socket.
 #pragma once
 
 #include <stdbool.h>

@@ -7,9 +7,9 @@
 #include "base/text.h"
 #include "rewind/memory/heap.h"
 #include "rewind/memory/regions.h"
-#include "rewind/os.h"
-#include "rewind/worker/gate.h"
-#include "rewind/zone.h"
+#include "rewind/os/os.h"
+#include "rewind/run/run.h"
+#include "rewind/os/zone.h"
 
 // More than the stubs and a stack grown by earlier runs are likely to take.
 #define UNCOUNTED_BYTES (9UL << 20)
@@ -40,7 +40,7 @@ bool limits_are_to_blame(size_t bytes) {
   return data != RLIM_INFINITY || (space != RLIM_INFINITY && target_bytes() + bytes <= space);
 }
 
-long limits_bail(void) { return gate_bail("comes close to its memory limit"); }
+long limits_bail(void) { return run_bail(WHY_MEMORY_LIMIT, "comes close to its memory limit"); }
 
 static bool move_fence(uintptr_t end) {
   uintptr_t start = regions_stack_beyond(0).start, old_end = fence_end;

@@ -4,7 +4,7 @@
 #include "rewind/memory/pagemap.h"
 #include "rewind/memory/regions.h"
 #include "rewind/memory/shadow.h"
-#include "rewind/zone.h"
+#include "rewind/os/zone.h"
 #include "vfs/host.h"
 
 enum { MOST_TAKEN = 256 };

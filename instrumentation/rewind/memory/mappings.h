@@ -5,7 +5,7 @@
 // barrier and all, and moved back afterwards.
 #pragma once
 
-#include "rewind/ranges.h"
+#include "rewind/os/ranges.h"
 
 enum takeover {
   TAKE_PLACE,     // The contents are about to go.

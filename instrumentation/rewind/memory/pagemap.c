@@ -4,11 +4,12 @@
 #include <sys/ioctl.h>
 
 #include "base/syscall.h"
-#include "rewind/worker/private_fds.h"
+#include "rewind/os/private_fds.h"
 
 #define PRESENT (1UL << 63)
 #define SWAPPED (1UL << 62)
 #define FILE_OR_SHARED (1UL << 61)
+#define GUARD (1UL << 58)  // Such a page also counts as swapped out.
 #define EXCLUSIVE (1UL << 56)
 
 enum { ENTRIES_PER_READ = 2048 };
@@ -29,7 +30,7 @@ static int fd;
 static bool can_scan;
 
 static bool passes(uint64_t entry, enum page_filter filter) {
-  if (!(entry & (PRESENT | SWAPPED))) return false;
+  if (!(entry & (PRESENT | SWAPPED)) || entry & GUARD) return false;
   if (filter == PAGES_POPULATED) return true;
   return (entry & (SWAPPED | EXCLUSIVE)) && !(entry & FILE_OR_SHARED);
 }

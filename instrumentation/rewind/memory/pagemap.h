@@ -1,7 +1,7 @@
 // The state of the worker's pages, from /proc/self/pagemap.
 #pragma once
 
-#include "rewind/ranges.h"
+#include "rewind/os/ranges.h"
 
 enum page_filter {
   // Written since the last fork: anonymous and mapped by this process alone, or swapped out.

@@ -1,12 +1,12 @@
 #include "rewind/memory/regions.h"
 
 #include "base/syscall.h"
-#include "rewind/maps.h"
+#include "rewind/os/maps.h"
 #include "rewind/memory/shadow.h"
-#include "rewind/modules.h"
-#include "rewind/zone.h"
+#include "rewind/os/modules.h"
+#include "rewind/os/zone.h"
 
-enum { MOST_REGIONS = 4096 };
+enum { MOST_REGIONS = 65536 };  // The kernel's usual vm.max_map_count is just below.
 #define MOST_SCANNED_BYTES (16UL << 30)
 
 static struct region *regions, *stack;
@@ -35,12 +35,12 @@ static void judge(const struct region *region, const struct mapping *mapping) {
 static void add(const struct mapping *mapping, struct range range, enum region_kind kind) {
   if (range_is_empty(range)) return;
   if (count == MOST_REGIONS) {
-    problem = "the program has too many mappings";
+    problem = "the program has more than 65,536 mappings";
     return;
   }
   struct region *region = &regions[count++];
   *region = (struct region){range, kind, mapping->protection, .is_uncharged = mapping->is_uncharged,
-                            .is_lost_by_fork = mapping->is_lost_by_fork};
+                            .is_lost_by_fork = mapping->is_wiped_by_fork || mapping->is_dropped_by_fork};
   region->is_blank = kind == REGION_ANONYMOUS && !mapping->protection && !mapping->has_own_pages;
   region->is_vast = range_bytes(range) > MOST_SCANNED_BYTES || shadow_holds(range);
   if (kind == REGION_STACK) {

@@ -4,7 +4,7 @@
 #include <sys/mman.h>
 
 #include "base/syscall.h"
-#include "rewind/ranges.h"
+#include "rewind/os/ranges.h"
 
 #define ALL_ADDRESSES ((struct range){0, UINTPTR_MAX})
 

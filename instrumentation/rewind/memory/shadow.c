@@ -1,7 +1,7 @@
 #include "rewind/memory/shadow.h"
 
 #include "rewind/memory/regions.h"
-#include "rewind/stock.h"
+#include "rewind/os/stock.h"
 
 // ASan's fixed layout on x86-64 Linux.
 #define SHADOW_OFFSET 0x7fff8000UL

@@ -2,7 +2,7 @@
 // mapped, so only those windows are scanned. Without ASan there is no shadow and no window.
 #pragma once
 
-#include "rewind/ranges.h"
+#include "rewind/os/ranges.h"
 
 bool shadow_holds(struct range range);
 

@@ -3,7 +3,7 @@
 #include <sys/mman.h>
 
 #include "base/syscall.h"
-#include "rewind/campaign.h"
+#include "rewind/run/run.h"
 #include "rewind/memory/heap.h"
 #include "rewind/memory/hot_set.h"
 #include "rewind/memory/keeper.h"
@@ -12,18 +12,18 @@
 #include "rewind/memory/regions.h"
 #include "rewind/memory/restore.h"
 #include "rewind/memory/shadow.h"
-#include "rewind/worker/observe.h"
-#include "rewind/worker/worker.h"
+#include "rewind/run/observe.h"
+#include "rewind/os/modules.h"
 
 static uint64_t known_faults;
 static bool watches_startup;
 
-void snapshot_start(void) {
-  const char *problem = pagemap_open();
-  if (problem) worker_refuse(problem);
+const char *snapshot_start(void) {
   restore_choose_routines();
-  watches_startup = campaign.control->command.mode == CONTROL_PROFILING && keeper_start();
+  return pagemap_open();
 }
+
+void snapshot_watch_startup(void) { watches_startup = keeper_start(); }
 
 static bool observe_startup_page(uintptr_t address) {
   _Alignas(uint64_t) uint8_t before[PAGE_BYTES];
@@ -34,9 +34,8 @@ static bool observe_startup_page(uintptr_t address) {
 
 // Globals that start-up changes need no restoring, but users expect to find them in the profile.
 static void observe_startup(void) {
-  for (uint32_t i = 0; i < campaign.status->module_count; i++) {
-    const struct control_module *module = &campaign.status->modules[i];
-    struct range range = {module->start, module->end};
+  for (size_t i = 0; modules_at(i); i++) {
+    struct range range = {modules_at(i)->start, modules_at(i)->end};
     for (const struct region *region = NULL; (region = regions_next(region, range));)
       if (region_is_state(region))
         pagemap_visit(range_common(region->range, range), PAGES_WRITTEN, observe_startup_page);
@@ -91,13 +90,13 @@ static bool complete_hot_set(void) {
 
 bool snapshot_restore(uint64_t faults, bool observe) {
   if (faults != known_faults) {
-    if (known_faults) campaign.observations->page_faults += faults - known_faults;
+    if (known_faults) run.seen->page_faults += faults - known_faults;
     known_faults = faults;
     if (!complete_hot_set() || !heap_follow_faults()) return false;
   }
   shadow_forget_run();
   if (observe) hot_set_visit(observe_page);
   hot_set_restore();
-  campaign.observations->restored_pages = hot_set_size();
+  run.seen->restored_pages = hot_set_size();
   return !hot_set_wants_new_barrier() || raise_barrier();
 }

@@ -1,69 +1,65 @@
 #include "rewind/worker/handoff.h"
 
 #include <linux/futex.h>
-#include <signal.h>
 
 #include "base/syscall.h"
 #include "base/text.h"
-#include "rewind/campaign.h"
-#include "rewind/engine.h"
-#include "rewind/os.h"
-#include "rewind/worker/private_fds.h"
+#include "rewind/os/os.h"
+#include "rewind/run/run.h"
 
 static struct link *shared;
-static uint32_t order;
-static int sentinel_pid, request_fd, answer_fd;
+static uint32_t order, capacity;
 
-enum task handoff_await_order(void) {
-  while (shared->order != order + 1)
-    raw_syscall(SYS_futex, &shared->order, FUTEX_WAIT, order, NULL);
-  order++;
-  sentinel_pid = shared->sentinel_pid;
-  return shared->task;
-}
-
-void handoff_begin(struct link *link) {
+void handoff_start(struct link *link, uint32_t input_capacity) {
   shared = link;
-  handoff_await_order();
+  capacity = input_capacity;
+  order = link->order;
 }
 
-const char *handoff_take_pipes(void) {
-  request_fd = private_fds_copy(ENGINE_REQUEST_FD);
-  answer_fd = private_fds_copy(ENGINE_ANSWER_FD);
-  return request_fd < 0 || answer_fd < 0 ? "the descriptor limit is too low" : NULL;
+void handoff_pass_fork(void) { shared->has_passed_fork = true; }
+
+void handoff_report_snapshot(uint64_t startup_ns) {
+  shared->startup_ns = startup_ns;
+  handoff_report(OUTCOME_FINISHED, 0, false);
 }
 
-void handoff_report(enum outcome outcome, int status, bool is_spent) {
-  shared->outcome = outcome;
-  shared->status = status;
-  shared->is_spent = is_spent;
-  shared->reported = order;
-  raw_syscall(SYS_kill, campaign.server_pid, SIGCHLD);
-}
-
-void handoff_refuse(const char *reason) {
-  text_format(shared->refusal, sizeof shared->refusal, "%s", reason);
+void handoff_refuse(enum reason_code reason, const char *phrase) {
+  shared->refusal_code = reason;
+  text_format(shared->refusal, sizeof shared->refusal, "%s", phrase);
   handoff_report(OUTCOME_REFUSED, 0, true);
   os_exit(1);
 }
 
-void handoff_name_changed_file(const char *path) {
-  text_format(shared->changed_file, sizeof shared->changed_file, "%s", path ? path : "");
+// Only the very next number is an order: the target may have written any other.
+struct order handoff_await_order(void) {
+  for (uint32_t seen; (seen = shared->order) != order + 1;)
+    raw_syscall(SYS_futex, &shared->order, FUTEX_WAIT, seen, NULL);
+  order++;
+  run.ordered_ns = shared->began_ns;
+  run.limit_ns = shared->limit_ns;
+  return (struct order){shared->task, min_size(shared->input_bytes, capacity),
+                        shared->must_revalidate};
 }
 
-void handoff_leave_gate(void) { shared->has_left_gate = true; }
+void handoff_begin_preparing(void) { shared->stage = STAGE_PREPARING; }
 
-bool handoff_is_recalled(void) { return shared->recall; }
+void handoff_end_preparing(void) {
+  shared->began_ns = run.ordered_ns = os_now_ns();
+  shared->stage = STAGE_RUNNING;
+}
 
-// With the next pid word already in the pipe, the engine does not wait for it: a run costs one
-// write, one read and two context switches. The kernel stores the request straight into the link,
-// so that the server knows whether it was read, whenever this process dies.
-bool handoff_answer(int status) {
-  const int words[] = {status, sentinel_pid};
-  atomic_store_explicit(&shared->request, LINK_NO_REQUEST, memory_order_relaxed);
-  if (!os_write(answer_fd, words, sizeof words) ||
-      os_read(request_fd, (void *)&shared->request, sizeof shared->request) !=
-          sizeof shared->request)
-    os_exit(1);
-  return shared->request == 0;
+void handoff_begin_rewinding(void) {
+  atomic_store_explicit(&shared->stage, STAGE_REWINDING, memory_order_relaxed);
+}
+
+void handoff_name_changed_file(const char *path) {
+  text_format(shared->changed_file, sizeof shared->changed_file, "%s", path);
+}
+
+void handoff_report(enum link_outcome outcome, int status, bool is_spent) {
+  shared->outcome = outcome;
+  shared->status = status;
+  shared->is_spent = is_spent;
+  atomic_store_explicit(&shared->reported, order, memory_order_release);
+  os_ring(&shared->bell);
 }

@@ -1,26 +1,28 @@
-// The worker's side of the link, and of the engine's pipes.
+// The worker's side of the link. include/worker_link.h has the protocol.
 #pragma once
 
 #include <stdnoreturn.h>
 
-#include "rewind/link.h"
+#include "worker_link.h"
 
-// Waits for the order to start. By then the server's fork handlers have recorded their edges.
-void handoff_begin(struct link *link);
+struct order {
+  enum link_task task;
+  uint32_t input_bytes;
+  bool must_revalidate;
+};
 
-// Copies the engine's pipes to private descriptors. Returns NULL, or why it cannot.
-const char *handoff_take_pipes(void);
+// The order to start is the one that the link holds now.
+void handoff_start(struct link *link, uint32_t input_capacity);
+void handoff_pass_fork(void);
+void handoff_report_snapshot(uint64_t startup_ns);
+noreturn void handoff_refuse(enum reason_code reason, const char *phrase);
 
-enum task handoff_await_order(void);
-void handoff_report(enum outcome outcome, int status, bool is_spent);
-noreturn void handoff_refuse(const char *reason);
+struct order handoff_await_order(void);
 
-// `path` may be NULL.
+// Neither preparing nor rewinding counts against the run's time limit.
+void handoff_begin_preparing(void);
+void handoff_end_preparing(void);
+void handoff_begin_rewinding(void);
+
 void handoff_name_changed_file(const char *path);
-void handoff_leave_gate(void);
-
-bool handoff_is_recalled(void);
-
-// Sends the status and waits for the next request. Returns false if the engine had timed the run
-// out meanwhile: the pid word for the new request is then a dead one, and the server must run it.
-bool handoff_answer(int status);
+void handoff_report(enum link_outcome outcome, int status, bool is_spent);

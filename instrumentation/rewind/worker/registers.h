@@ -1,4 +1,4 @@
-// The processor's state at the snapshot: gate_frame, and the floating-point and vector registers
+// The processor's state at the snapshot: target_frame, the bases of FS and GS, and the floating-point and vector registers
 // with their control words.
 #pragma once
 

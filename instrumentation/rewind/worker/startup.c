@@ -4,26 +4,21 @@
 #include <sys/prctl.h>
 
 #include "base/syscall.h"
-#include "rewind/engine.h"
-#include "rewind/maps.h"
-#include "rewind/os.h"
-#include "rewind/stock.h"
-#include "rewind/worker/switch.h"
-#include "rewind/zone.h"
-
-struct __attribute__((packed)) far_jump {
-  uint8_t code[6];
-  void (*target)(void);
-};
+#include "rewind/calls/segments.h"
+#include "rewind/gate/gate.h"
+#include "rewind/memory/regions.h"
+#include "rewind/os/maps.h"
+#include "rewind/os/os.h"
+#include "rewind/os/zone.h"
+#include "rewind/run/run.h"
 
 struct map_word {
   uint64_t *place;
   uint64_t value;
 };
 
+static const struct link_launch *launch;
 static struct range vdso;
-static struct far_jump loop_code;
-static long worker_pid;
 static struct map_word *words;
 static size_t word_count;
 
@@ -32,45 +27,34 @@ static void note_vdso(const struct mapping *mapping, void *context) {
   if (string_equal(mapping->name, "[vdso]")) vdso = mapping->range;
 }
 
-static bool protect_vdso(int protection) {
-  return raw_syscall(SYS_mprotect, vdso.start, range_bytes(vdso), protection) == 0;
+// Clocks, and an input in shared memory, can be read without a system call. While they are watched
+// that faults instead, and every run starts with the faulting instruction.
+static void watch(bool is_on) {
+  if (!range_protect(vdso, is_on ? PROT_READ : PROT_READ | PROT_EXEC) ||
+      !range_protect(run.watched, is_on ? PROT_NONE : PROT_READ | PROT_WRITE) ||
+      raw_syscall(SYS_prctl, PR_SET_TSC, is_on ? PR_TSC_SIGSEGV : PR_TSC_ENABLE) < 0)
+    run_abandon(WHY_SYSTEM, "cannot be watched during its start-up");
 }
 
-// On failure the server tries again with an earlier snapshot.
-void startup_watch(void) {
-  if (!maps_visit(note_vdso, NULL) || !protect_vdso(PROT_READ) ||
-      raw_syscall(SYS_prctl, PR_SET_TSC, PR_TSC_SIGSEGV) < 0)
-    os_exit(1);
+uint64_t startup_run(const struct link_launch *given, enum link_start start) {
+  launch = given;
+  if (start == START_AFTER_FORK) return 0;
+  maps_visit(note_vdso, NULL);
+  if (launch->input_is_in_memory) run.watched = segments_find(launch->input_id);
+  watch(true);
+  uint64_t began_ns = os_now_ns();
+  long verdict = gate_run();
+  uint64_t spent_ns = os_now_ns() - began_ns;
+  CHECK(verdict == CALL_NEEDS_INPUT || verdict == CALL_BAIL, "only a run comes to an end");
+  watch(false);
+  run.watched = (struct range){0, 0};
+  return spent_ns;
 }
 
-void startup_unwatch(void) {
-  if (!protect_vdso(PROT_READ | PROT_EXEC) || raw_syscall(SYS_prctl, PR_SET_TSC, PR_TSC_ENABLE) < 0)
-    os_exit(1);
-}
-
-static bool write_loop_code(const struct far_jump *code) {
-  uintptr_t address = (uintptr_t)__afl_persistent_loop, page = round_down(address, PAGE_BYTES);
-  size_t bytes = address + sizeof *code - page;
-  if (raw_syscall(SYS_mprotect, page, bytes, PROT_READ | PROT_WRITE | PROT_EXEC) < 0) return false;
-  bytes_copy((void *)address, code, sizeof *code);
-  return raw_syscall(SYS_mprotect, page, bytes, PROT_READ | PROT_EXEC) == 0;
-}
-
-const char *startup_stop_at_loop(void) {
-  const struct far_jump jump = {{0xff, 0x25}, gate_loop_entry};
-  worker_pid = raw_syscall(SYS_getpid);
-  bytes_copy(&loop_code, (const void *)__afl_persistent_loop, sizeof loop_code);
-  return write_loop_code(&jump) ? NULL : "the system forbids patching the harness's loop";
-}
-
-bool startup_reached_loop(void) {
-  write_loop_code(&loop_code);
-  gate_frame.rip = (long)__afl_persistent_loop;
-  return raw_syscall(SYS_getpid) == worker_pid;
-}
-
-const char *startup_save_coverage(void) {
-  uint64_t *first = (uint64_t *)engine.map, *end = first + engine.map_bytes / sizeof *first;
+const char *startup_end(void) {
+  struct range map = segments_find(launch->map_id);
+  uint64_t *first = (uint64_t *)map.start;
+  uint64_t *end = first + min_size(launch->map_bytes, range_bytes(map)) / sizeof *first;
   size_t count = 0;
   for (const uint64_t *place = first; place < end; place++) count += *place != 0;
   if (count == 0) return NULL;

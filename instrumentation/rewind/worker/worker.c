@@ -1,190 +1,204 @@
 #include "rewind/worker/worker.h"
 
+#include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/wait.h>
 
-#include "base/check.h"
 #include "base/syscall.h"
-#include "base/text.h"
-#include "rewind/calls/descriptors.h"
+#include "rewind/calls/credentials.h"
+#include "rewind/calls/identity.h"
+#include "rewind/calls/kernel_files.h"
+#include "rewind/calls/memory.h"
 #include "rewind/calls/process.h"
-#include "rewind/calls/signals.h"
+#include "rewind/calls/seccomp.h"
 #include "rewind/calls/timers.h"
 #include "rewind/calls/usage.h"
-#include "rewind/campaign.h"
-#include "rewind/engine.h"
-#include "rewind/input.h"
+#include "rewind/gate/gate.h"
+#include "rewind/gate/signals.h"
 #include "rewind/memory/snapshot.h"
-#include "rewind/os.h"
-#include "rewind/worker/gate.h"
+#include "rewind/os/os.h"
+#include "rewind/os/private_fds.h"
+#include "rewind/os/stack.h"
+#include "rewind/os/stock.h"
+#include "rewind/run/draws.h"
+#include "rewind/run/observe.h"
+#include "rewind/run/run.h"
 #include "rewind/worker/handoff.h"
-#include "rewind/worker/observe.h"
-#include "rewind/worker/private_fds.h"
 #include "rewind/worker/registers.h"
 #include "rewind/worker/startup.h"
-#include "rewind/worker/switch.h"
-#include "vfs/host.h"
+#include "rewind/worker/stock_fork.h"
 #include "vfs/vfs.h"
 
 #define INTACT 0x6b72d1f04c9e35a7UL
 
 static struct {
   uint64_t mark;  // Anything but INTACT shows that the target has written over our memory.
-  enum start start;
-  bool uses_vfs, has_snapshot;
-  enum task task;
+  const struct control *control;
+  const struct link_launch *launch;
 } worker;
 
-bool worker_has_snapshot(void) { return worker.has_snapshot; }
-bool worker_uses_vfs(void) { return worker.uses_vfs; }
-
-size_t host_random(void *to, size_t bytes) {
-  long got = raw_syscall(SYS_getrandom, to, bytes, 0);
-  return got < 0 ? bytes : bytes - got;
+static void require(enum reason_code reason, const char *problem) {
+  if (problem) handoff_refuse(reason, problem);
 }
 
-bool host_may_draw(void) { return false; }
-
-size_t host_describe_mappings(char *buffer,
-                              size_t capacity) {  // NOLINT(readability-non-const-parameter)
-  (void)buffer, (void)capacity;
-  return 0;
-}
-
-void check_failed(const char *file, int line, const char *invariant) {
-  text_print(2, "afl-rewind: internal error: %s:%d: %s\n", file, line, invariant);
-  os_exit(1);
-}
-
-void worker_refuse(const char *reason) { handoff_refuse(reason); }
-
-static void require(const char *problem) {
-  if (problem) worker_refuse(problem);
+// Leaves only the observations and the links open to the target's stray writes.
+static void protect_control_block(struct control *control, struct control_server *server) {
+  raw_syscall(SYS_mprotect, control, sizeof *control + control->setup.input_capacity, PROT_READ);
+  raw_syscall(SYS_mprotect, &server->observations,
+              sizeof *server - offsetof(struct control_server, observations),
+              PROT_READ | PROT_WRITE);
 }
 
 static const char *start_files(void) {
-  if (!worker.uses_vfs) return descriptors_start();
-  struct vfs_setup setup = {.input_path = input.path,
-                            .input_is_stdin = input.route == INPUT_AS_STDIN,
-                            .output_path = campaign.control->setup.output_path,
-                            .first_private_fd = private_fds_first()};
-  const char *problem = vfs_start(&setup);
-  // This also tells the VFS which files the runs of earlier workers wrote.
+  const struct control_setup *setup = &worker.control->setup;
+  const struct link_launch *launch = worker.launch;
+  if (!run.uses_vfs) return kernel_files_start(launch->input_is_stdin);
+  bool has_path = setup->input_path[0] && !launch->input_is_in_memory;
+  const char *problem = vfs_start(&(struct vfs_setup){
+      .input_path = has_path ? setup->input_path : NULL,
+      .input_is_stdin = launch->input_is_stdin,
+      .output_path = setup->output_path[0] ? setup->output_path : NULL,
+      .first_private_fd = private_fds_first(),
+      .has_mutator = setup->has_mutator,
+      .set_up_began = launch->set_up_began_ns,
+      .set_up_ended = launch->set_up_ended_ns,
+  });
   if (problem) return problem;
-  vfs_describe(campaign.observations);
-  return vfs_pass_fork();
+  vfs_set_pid(run.pid);
+  // This also tells the VFS which files the runs of earlier workers wrote.
+  vfs_describe(run.seen);
+  return NULL;
 }
 
-static void take_control(void) {
-  require(start_files());
-  require(gate_close(worker.uses_vfs));
+// The stock server's pipes must have their numbers before the runtime picks its own, and those
+// before the files are adopted. Signals need the gate, since their handlers return through it.
+static void start(void) {
+  require(WHY_SYSTEM, stock_fork_prepare(worker.launch));
+  require(WHY_SYSTEM, private_fds_start());
+  require(WHY_SYSTEM, snapshot_start());
+  require(WHY_FILE, start_files());
+  if (!credentials_start()) handoff_refuse(WHY_QUOTA, "the user is in too many groups");
+  if (!gate_switch_on())
+    handoff_refuse(WHY_SYSTEM, "the kernel has no Syscall User Dispatch (Linux 5.11 or later)");
   signals_start();
   process_start();
-  snapshot_start();
+  seccomp_start();
+  if (&__rezzan_is_rewound) __rezzan_is_rewound = 1;
+  target_frame = (struct frame){.rip = (long)stack_leave, .rsp = (long)stack_spare};
 }
 
-void worker_begin(struct link *link, enum start start, bool use_vfs) {
-  worker.mark = INTACT;
-  worker.start = start;
-  worker.uses_vfs = use_vfs;
-  os_die_with(campaign.server_pid);
-  campaign_protect();
-  handoff_begin(link);
-  require(private_fds_start());
-  require(handoff_take_pipes());
-  if (start == START_IN_LOOP) {
-    require(startup_stop_at_loop());
-    return;
-  }
-  raw_syscall(SYS_close, ENGINE_REQUEST_FD);
-  raw_syscall(SYS_close, ENGINE_ANSWER_FD);
-  take_control();
-  gate_expect_pipes_closed(start == START_AFTER_FORK);
-  if (start == START_AT_INPUT) startup_watch();
-}
-
-// A harness's set-up may do anything, so it has run without the gate.
-void gate_reached_loop(void) {
-  if (!startup_reached_loop()) return;
-  if (os_has_threads()) worker_refuse("the harness starts threads before its loop");
-  take_control();
-  worker_take_snapshot();
-}
-
-static noreturn void begin_run(void) {
-  if (worker.uses_vfs) {
-    vfs_begin_run(input.current->data, input_bytes());
-  } else {
-    input_make_real();
-  }
-  startup_replay_coverage();
-  campaign.observations->runs_observed++;
-  registers_restore();
-  gate_resume();
-}
-
-static noreturn void obey(void) {
-  while ((worker.task = handoff_await_order()) == TASK_REVALIDATE) {
-    vfs_describe(campaign.observations);
-    struct vfs_changes changes = vfs_revalidate();
-    handoff_name_changed_file(changes.read_only_path);
-    handoff_report(OUTCOME_FINISHED, 0, changes.checkpoint_is_stale);
-  }
-  begin_run();
-}
-
-void worker_take_snapshot(void) {
-  require(registers_save());
-  if (worker.start == START_AT_INPUT) startup_unwatch();
-  // A loop's first call clears the map.
-  if (worker.start != START_IN_LOOP) require(startup_save_coverage());
-  if (worker.uses_vfs) require(vfs_checkpoint());
+// The registers go first, while nothing has used the vector unit. Memory goes after every part that
+// may still write to the target, and usage last, so that the snapshot's own cost is not a run's.
+static void take_snapshot(void) {
+  require(WHY_SYSTEM, registers_save());
+  require(WHY_MEMORY_LIMIT, startup_end());
+  require(WHY_FILE, run.uses_vfs ? vfs_checkpoint() : kernel_files_checkpoint());
   signals_checkpoint();
-  require(snapshot_take());
+  process_checkpoint();
+  identity_checkpoint();
+  credentials_checkpoint();
+  seccomp_checkpoint();
+  require(WHY_MAPPING, snapshot_take());
   usage_checkpoint();
-  worker.has_snapshot = true;
-  handoff_report(OUTCOME_FINISHED, 0, false);
-  obey();
+  run.phase = PHASE_RUN;
 }
 
-// Returns false if the process is not as it was at the snapshot.
-static bool rewind_process(void) {
+// Timers stop before signals are dropped, so that none is left pending. Limits and locks come off
+// before mappings are moved, and mappings before the files behind them. Memory is last, because the
+// count of faults must include every write to it. Returns false if the worker must be replaced.
+static bool rewind_process(bool observes) {
   timers_rewind();
   signals_rewind();
-  struct rusage usage = {0};
+  identity_rewind();
+  credentials_rewind();
+  seccomp_rewind();
+  memory_rewind_hints();
   bool is_whole = process_rewind();
   is_whole &= snapshot_undo_mappings();
-  if (worker.uses_vfs) {
+  if (run.uses_vfs) {
     vfs_rewind();
   } else {
-    is_whole &= descriptors_rewind();
+    is_whole &= kernel_files_rewind();
   }
+  struct rusage usage = {0};
   raw_syscall(SYS_getrusage, RUSAGE_THREAD, &usage);
   usage_restart(&usage);
-  return is_whole && snapshot_restore(usage.ru_minflt + usage.ru_majflt, worker.task == TASK_TRIAL);
+  return is_whole && snapshot_restore(usage.ru_minflt + usage.ru_majflt, observes);
 }
 
-static noreturn void end_run(enum outcome outcome, int status) {
+// Returns false if the snapshot no longer fits the disk.
+static bool revalidate(void) {
+  handoff_begin_preparing();
+  vfs_describe(run.seen);
+  struct vfs_changes changes = vfs_revalidate();
+  if (changes.read_only_path) handoff_name_changed_file(changes.read_only_path);
+  handoff_end_preparing();
+  return !changes.checkpoint_is_stale;
+}
+
+static bool has_exited(long verdict) { return verdict == CALL_FINISHED && !WIFSIGNALED(run.status); }
+
+static long run_input(const struct order *order) {
+  run.must_stop = false;
+  draws_begin_run();
+  if (run.uses_vfs) vfs_begin_run(worker.control->input, order->input_bytes);
+  startup_replay_coverage();
+  run.seen->runs_observed++;
+  if (process_begin_run() == CALL_BAIL) return CALL_BAIL;
+  registers_restore();
+  long verdict = gate_run();
   if (worker.mark != INTACT) os_exit(1);
-  bool counts =
-      worker.task == TASK_SERVE && outcome == OUTCOME_FINISHED && !engine_calls_it_a_crash(status);
-  if (counts && worker.uses_vfs) vfs_commit();
-  bool is_whole = rewind_process();
-  if (counts && is_whole && !handoff_is_recalled()) {
-    campaign.observations->runs_rewound++;
-    if (handoff_answer(status)) {
-      input_accept();
-      begin_run();
-    }
-    outcome = OUTCOME_UNSTARTED;
-  }
-  handoff_report(outcome, status, !is_whole);
-  obey();
+  CHECK(verdict != CALL_NEEDS_INPUT && verdict != CALL_FOR_WORKER, "a run has its input");
+  if (run.uses_vfs && has_exited(verdict) && vfs_finish_run() == CALL_BAIL)
+    return run_bail(vfs_bail_code(), "%s", vfs_bail_reason());
+  return verdict;
 }
 
-void worker_finish(int wait_status) { end_run(OUTCOME_FINISHED, wait_status); }
-void worker_bail(void) { end_run(OUTCOME_BAILED, 0); }
+// A crash or a bail is run again, and would be printed twice.
+static bool shows_output(enum link_task task, long verdict) {
+  return task == TASK_SHOW || (task == TASK_ANSWER && has_exited(verdict));
+}
 
-void worker_release(void) {
-  handoff_leave_gate();
-  private_fds_close();
+static void obey(const struct order *order) {
+  if (run.uses_vfs && (order->must_revalidate || vfs_may_be_stale()) && !revalidate()) {
+    handoff_report(OUTCOME_STALE, 0, true);
+    return;
+  }
+  long verdict = run_input(order);
+  handoff_begin_rewinding();
+  if (verdict == CALL_BAIL) observe_bail(gate_stopped_at());
+  run.seen->runs_reading_input +=
+      !run.uses_vfs || worker.launch->input_is_in_memory || vfs_has_read_input();
+  if (run.uses_vfs && shows_output(order->task, verdict)) vfs_commit();
+  bool is_whole = rewind_process(order->task == TASK_TRIAL);
+  enum link_outcome outcome = verdict == CALL_FINISHED ? OUTCOME_FINISHED
+                              : verdict == CALL_BAIL   ? OUTCOME_BAILED
+                                                       : OUTCOME_TIMED_OUT;
+  handoff_report(outcome, run.status, !is_whole);
+}
+
+void worker_live(struct control *control, struct control_server *server, enum link_role role) {
+  const struct link_slot slot = server->launch.slots[role];
+  struct link *link = &server->links[role];
+  worker = (__typeof__(worker)){INTACT, control, &server->launch};
+  run.uses_vfs = slot.uses_vfs;
+  run.is_persistent = server->launch.is_persistent;
+  run.real_pid = (int)raw_syscall(SYS_getpid);
+  run.engine_pid = control->setup.engine_pid;
+  run.hang_limit_ns = control->setup.hang_limit_ms * NS_PER_MS;
+  protect_control_block(control, server);
+  handoff_start(link, control->setup.input_capacity);
+  draws_start(&link->record, link->replays, slot.start == START_AT_DRAW);
+  start();
+
+  if (!stock_fork_reach()) handoff_refuse(run.reason, run.phrase);
+  handoff_pass_fork();
+  if (role == ROLE_WORKER && control->command.mode == CONTROL_PROFILING) snapshot_watch_startup();
+  uint64_t startup_ns = startup_run(worker.launch, slot.start);
+  take_snapshot();
+  handoff_report_snapshot(startup_ns);
+  for (;;) {
+    struct order order = handoff_await_order();
+    obey(&order);
+  }
 }

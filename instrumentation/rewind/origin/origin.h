@@ -1,0 +1,11 @@
+// The origin: a copy of the target from before its first constructor. It never runs the target's
+// code, so nothing that the target does can reach it, and every worker is a fork of it.
+//
+// It only starts, kills and reaps, as the server asks; include/worker_link.h has the protocol.
+#pragma once
+
+#include <stdnoreturn.h>
+
+#include "control.h"
+
+noreturn void origin_live(struct control *control, struct control_server *server);

@@ -1,0 +1,133 @@
+#include "server/answer.h"
+
+#include <stdio.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "server/audit.h"
+#include "server/coverage.h"
+#include "server/crashes.h"
+#include "server/input.h"
+#include "server/loop.h"
+#include "server/show.h"
+#include "server/stock.h"
+#include "server/workers.h"
+
+// Rewinding is not safe without its watchdog, and profiling would never end.
+static bool has_lost_supervisor(uint64_t now) {
+  static uint64_t next_look_ns;
+  static bool is_lost;
+  if (is_lost || now < next_look_ns || !control->setup.supervisor_pid) return is_lost;
+  next_look_ns = now + 4 * CONTROL_TICK_MS * NS_PER_MS;
+  is_lost = waitpid(control->setup.supervisor_pid, NULL, WNOHANG) != 0;
+  if (is_lost)
+    dprintf(STDOUT_FILENO,
+            "[!] Profile: the supervisor has died, so the campaign goes on as in stock AFL++; "
+            "resume it with -i - to rewind again\n");
+  return is_lost;
+}
+
+static enum control_mode current_mode(const struct server *server) {
+  enum control_mode mode = control->command.mode;
+  if (server->status->attachment == CONTROL_REFUSED || has_lost_supervisor(server->now_ns))
+    mode = CONTROL_STOCK_LOOP;
+  // CmpLog runs are too few to learn from.
+  if (mode == CONTROL_PROFILING && server->is_cmplog) mode = CONTROL_STOCK_LOOP;
+  return mode == CONTROL_STOCK_LOOP && !server->status->is_persistent ? CONTROL_FORK : mode;
+}
+
+static struct result answer_by_forking(struct server *server) {
+  uint64_t start = now_ns();
+  struct result result = stock_answer(server);
+  timing_add(&server->status->forked, start);
+  return result;
+}
+
+static struct result count_as_rewound(struct server *server, struct result result) {
+  server->status->runs_rewound++;
+  return result;
+}
+
+// The engine drops an input that times out, so a fork has to agree, once for each kind of timeout.
+static struct result settle_timeout(struct server *server, struct result rewound) {
+  static struct known_edges confirmed[CONTROL_SERVERS];
+  static struct map_copy map;
+  struct known_edges *known = &confirmed[server->is_cmplog];
+  if (known_edges_cover(known, server->coverage.map, server->coverage.map_bytes))
+    return count_as_rewound(server, rewound);
+  coverage_save(&server->coverage, &map);
+  struct result plain = answer_by_forking(server);
+  if (plain.kind == RESULT_TIMED_OUT) known_edges_add(known, map.bytes, map.size);
+  return plain;
+}
+
+static struct result settle_crash(struct server *server, struct result rewound) {
+  if (crashes_is_old_news(server)) return count_as_rewound(server, rewound);
+  return crashes_confirm(server, answer_by_forking(server));
+}
+
+static struct result answer_by_rewinding(struct server *server) {
+  if (control->setup.renews_workers && !input.is_repeat) workers_renew_if_due(server);
+  bool is_audited = audit_is_due(server) && !audit_queue_entry(server);
+  if (!workers_prepare(server)) return answer_by_forking(server);
+  struct result rewound = workers_try(server, is_audited ? TASK_TRY : TASK_ANSWER, server->limit_ns);
+  switch (rewound.kind) {
+    case RESULT_LOST: return rewound;
+    case RESULT_BAILED: return answer_by_forking(server);
+    case RESULT_TIMED_OUT: return settle_timeout(server, rewound);
+    case RESULT_ENDED: break;
+  }
+  if (crashes_is_one(server, rewound)) return settle_crash(server, rewound);
+  return count_as_rewound(server, is_audited ? audit_answer(server, rewound) : rewound);
+}
+
+static struct result run_trial(struct server *server) {
+  if (!input.fits_a_worker || !workers_prepare(server)) return (struct result){RESULT_BAILED, 0};
+  uint64_t start = now_ns();
+  struct result trial = workers_try(server, TASK_TRIAL, stock_extra_limit_ns(server));
+  if (trial.kind == RESULT_TIMED_OUT) return trial;
+  server->status->trials_bailed += trial.kind != RESULT_ENDED || crashes_is_one(server, trial);
+  timing_add(&server->status->trials, start);
+  return trial;
+}
+
+static struct result answer_while_profiling(struct server *server) {
+  static struct map_copy trial_map;
+  if (server->status->is_persistent) loop_try_input(server);
+  struct result trial = run_trial(server);
+  coverage_save(&server->coverage, &trial_map);
+  uint64_t start = now_ns();
+  struct result plain = stock_answer(server);
+  timing_add(&server->status->profiling, start);
+  if (trial.kind != RESULT_ENDED) return plain;
+  if (crashes_is_one(server, trial)) return crashes_confirm(server, plain);
+  return audit_choose(server, trial, &trial_map, plain);
+}
+
+// The engine saves a hang once it has timed out again under a longer limit.
+static bool is_retry_of_hang(const struct server *server, struct result before, uint64_t limit_ns) {
+  return before.kind == RESULT_TIMED_OUT && input.is_repeat && limit_ns > server->limit_ns;
+}
+
+static struct result choose_answer(struct server *server, bool needs_fork) {
+  if (control->setup.shows_fresh_runs) return show_fresh_run(server);
+  enum control_mode mode = current_mode(server);
+  if (mode == CONTROL_FORK || mode == CONTROL_STOCK_LOOP) workers_stop(server);
+  if (mode == CONTROL_STOCK_LOOP) return loop_answer(server);
+  if (mode == CONTROL_PROFILING) return answer_while_profiling(server);
+  if (mode == CONTROL_REWIND && !needs_fork) return answer_by_rewinding(server);
+  return answer_by_forking(server);
+}
+
+struct result answer_request(struct server *server, uint64_t limit_ns) {
+  static struct result latest;
+  crashes_settle();
+  input_accept();
+  bool needs_fork = !input.fits_a_worker || is_retry_of_hang(server, latest, limit_ns);
+  server->limit_ns = limit_ns;
+  server->now_ns = now_ns();
+  server->coverage.is_clear = true;
+  latest = choose_answer(server, needs_fork);
+  if (crashes_is_one(server, latest)) crashes_note_answer(server);
+  return latest;
+}

@@ -1,0 +1,106 @@
+#include "server/stock.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/bytes.h"
+#include "server/coverage.h"
+#include "server/input.h"
+
+static const struct result lost = {.kind = RESULT_LOST};
+
+static bool receive(const struct server *server, int *word) {
+  ssize_t got = -1;
+  while (!server->is_gone && (got = read(server->stock.answer_fd, word, sizeof *word)) < 0 &&
+         errno == EINTR)
+    continue;
+  return got == sizeof *word;
+}
+
+static bool is_answered_within(const struct server *server, uint64_t limit_ns) {
+  struct pollfd watch = {server->stock.answer_fd, POLLIN, 0};
+  for (uint64_t now = now_ns(), deadline = now + limit_ns; now < deadline; now = now_ns()) {
+    uint64_t left = deadline - now;
+    struct timespec timeout = {(time_t)(left / NS_PER_SECOND), (long)(left % NS_PER_SECOND)};
+    int ready = ppoll(&watch, 1, &timeout, NULL);
+    if (ready >= 0 || server->is_gone) return ready != 0;
+  }
+  return false;
+}
+
+void stock_end_loop(struct server *server) {
+  struct stock *stock = &server->stock;
+  if (!stock->stopped_child) return;
+  kill(stock->stopped_child, SIGKILL);
+  stock->stopped_child = 0;
+  stock->must_reap = true;
+}
+
+static struct result give_up(struct server *server) {
+  snprintf(server->status->failure, sizeof server->status->failure,
+           "cannot write the input file: %s", strerror(errno));
+  return lost;
+}
+
+static struct result run(struct server *server, uint64_t limit_ns, int kill_signal) {
+  struct stock *stock = &server->stock;
+  int request = stock->must_reap, pid = 0;
+  struct result result = {RESULT_ENDED, 0};
+  if (!input_make_real()) return give_up(server);
+  coverage_begin_try(&server->coverage);
+  stock->has_run = true;
+  stock->must_reap = false;
+  stock->stopped_child = 0;
+  if (server->is_gone || write(stock->request_fd, &request, sizeof request) != sizeof request ||
+      !receive(server, &pid) || pid <= 0)
+    return lost;
+  // So that the engine's end also ends this child.
+  stock->stopped_child = pid;
+  if (!is_answered_within(server, limit_ns)) {
+    kill(pid, kill_signal);
+    result.kind = RESULT_TIMED_OUT;
+  }
+  if (!receive(server, &result.status)) return lost;
+  if (!WIFSTOPPED(result.status)) stock->stopped_child = 0;
+  if (result.kind == RESULT_TIMED_OUT) stock_end_loop(server);
+  return result;
+}
+
+struct result stock_answer_in_loop(struct server *server) {
+  return run(server, stock_limit_ns(server), control->setup.kill_signal);
+}
+
+struct result stock_try_in_loop(struct server *server, uint64_t limit_ns) {
+  return run(server, limit_ns, SIGKILL);
+}
+
+struct result stock_answer(struct server *server) {
+  stock_end_loop(server);
+  struct result result = stock_answer_in_loop(server);
+  stock_end_loop(server);
+  return result;
+}
+
+struct result stock_try(struct server *server, uint64_t limit_ns) {
+  stock_end_loop(server);
+  struct result result = stock_try_in_loop(server, limit_ns);
+  stock_end_loop(server);
+  return result;
+}
+
+// Until a rewound run has answered, the engine's limit comes from plain forks and stands as it is.
+uint64_t stock_limit_ns(const struct server *server) {
+  const struct control_status *status = server->status;
+  return server->limit_ns + (status->runs_rewound ? status->startup_ns * 3 / 2 : 0);
+}
+
+uint64_t stock_extra_limit_ns(const struct server *server) {
+  const struct control_timing *timing = &server->status->profiling;
+  uint64_t usual_ns = timing->nanoseconds / max_size(timing->runs, 1);
+  return min_size(50 * NS_PER_MS + 20 * max_size(usual_ns, server->status->startup_ns),
+                  stock_limit_ns(server));
+}
