@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from rewind.replaying import HERE
-from support import LIB, build, run
+from support import CLANG, LIB, build, run
 
 PARSER = HERE / "programs/parser.c"
 INPUTS = [b"12", b"bug", b"", b"int", b"9" * 200, b"MAGIC#42", b"x1"] * 3
@@ -74,25 +74,31 @@ def test_startup_code_runs_once_and_without_traps(compare, tmp_path):
     assert last.traps < 5
 
 
+@pytest.fixture(scope="module")
+def sandboxed(tmp_path_factory):
+    """A command whose launcher is not instrumented."""
+    folder = tmp_path_factory.mktemp("sandboxed")
+    run([CLANG, HERE / "programs/sandbox.c", "-o", folder / "sandbox"])
+    return [folder / "sandbox", build(HERE / "programs/obstacles.c", folder / "program"), "@@"]
+
+
 @pytest.mark.parametrize(
-    ("obstacle", "reason"),
+    ("variable", "obstacle", "reason"),
     [
-        ("dispatch", "Syscall User Dispatch"),
-        ("pagemap", "pagemap"),
-        ("thread", "threads"),
-        ("vast", "16 GiB"),
+        ("LACKS", "dispatch", "Syscall User Dispatch"),
+        ("LACKS", "pagemap", "pagemap"),
+        ("OBSTACLE", "process", "before the fork server: starts a"),
+        ("OBSTACLE", "vast", "16 GiB"),
     ],
 )
-def test_obstacle_means_plain_forks_and_a_reason(obstacle, reason, compare, tmp_path):
-    program = build(HERE / "programs/obstacles.c", tmp_path / "program", "-pthread")
-    last = compare([program, "@@"], [b"x", b"y", b"x"], env={"OBSTACLE": obstacle})[-1]
+def test_obstacle_means_plain_forks_and_a_reason(variable, obstacle, reason, compare, sandboxed):
+    last = compare(sandboxed, [b"x", b"y", b"x"], env={"LACKS": "", variable: obstacle})[-1]
     assert (last.rewound, last.forked) == (0, 3)
     assert reason in last.refusal
 
 
-def test_kernel_without_the_scan_request_is_no_obstacle(compare, tmp_path):
-    program = build(HERE / "programs/obstacles.c", tmp_path / "program", "-pthread")
-    last = compare([program, "@@"], [b"x", b"y", b"x", b"y"], env={"OBSTACLE": "scan"})[-1]
+def test_kernel_without_the_scan_request_is_no_obstacle(compare, sandboxed):
+    last = compare(sandboxed, [b"x", b"y", b"x", b"y"], env={"LACKS": "scan"})[-1]
     assert (last.rewound, last.workers) == (4, 1)
 
 
@@ -118,4 +124,4 @@ def test_runtime_uses_next_to_nothing_of_the_targets_libc():
     imports = {words[0] for words in symbols if "U" in words}
     exports = {words[0] for words in symbols if "T" in words or "D" in words or "B" in words}
     assert imports <= {"dlsym", "dl_iterate_phdr", "environ", "gnu_get_libc_version"}
-    assert exports == {"fork"}
+    assert exports == {"__libc_start_main"}

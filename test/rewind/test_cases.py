@@ -36,7 +36,8 @@ def test_runs_as_in_a_fresh_process(case, sanitizer, compare, tmp_path):
         assert not list((tmp_path / "cwd").iterdir()), mode
         assert last.rewound + last.forked == len(INPUTS), mode
         assert last.mismatches == 0 or not is_stable, mode
-        if header.get("mode") != "fork-ok":
+        # Without the VFS, whatever would be seen outside the process is left to a plain fork.
+        changes_outside = mode == "no-vfs" and set(last.bails) == {"outside"}
+        if header.get("mode") != "fork-ok" and not changes_outside:
             assert last.forked == 0, f"{mode}: {last}"
-            # An audit that meets a slow input gives up on its worker.
-            assert last.workers <= 2, f"{mode}: {last}"
+            assert last.workers == 1, f"{mode}: {last}"

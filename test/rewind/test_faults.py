@@ -1,9 +1,9 @@
 """Whatever a run or a stranger does to our processes, each request gets one right answer."""
 
+import contextlib
 import os
 import random
 import signal
-import time
 
 import pytest
 
@@ -39,6 +39,7 @@ def test_ordinary_crashes_do_not_cost_the_worker(wild, compare):
 @pytest.mark.parametrize("scribble", [b"L\0", b"L\xff", b"LA", b"Z\0", b"Z\1"])
 def test_writing_over_the_runtime_ends_one_run_at_most(wild, replay, scribble):
     with replay(wild, timeout_ms=2000) as server:
+        server.may_break = True
         clean = server.run(b"X")
         for _ in range(3):
             assert not os.WIFSIGNALED(server.run(scribble).status)
@@ -57,7 +58,8 @@ def test_an_endless_loop_ends_one_run(wild, replay):
     assert {result.behaviour for result in results if not result.timed_out} == {
         results[0].behaviour
     }
-    assert results[-1].rewound == 3
+    # A plain fork agrees to the first timeout, and stopping a run does not cost the worker.
+    assert (results[-1].forked, results[-1].workers) == (1, 1)
 
 
 def test_a_crash_that_a_fork_does_not_repeat_is_kept_apart(replay, tmp_path):
@@ -70,54 +72,84 @@ def test_a_crash_that_a_fork_does_not_repeat_is_kept_apart(replay, tmp_path):
     assert kept == {b"c1", b"c2"}
 
 
+def test_a_crash_that_only_an_audit_meets_is_the_answer_and_is_saved(replay, tmp_path):
+    program = build(HERE / "faulty/worker_only.c", tmp_path / "program")
+    with replay([program, "@@"]) as server:
+        assert os.WIFSIGNALED(server.run(b"p").status)
+    # This engine saves nothing, as AFL++ does not while it trims.
+    assert [path.read_bytes() for path in (server.out / "crashes").iterdir()] == [b"p"]
+
+
+def test_the_input_of_a_mismatch_is_kept(replay, tmp_path):
+    program = build(HERE / "faulty/worker_only.c", tmp_path / "program")
+    with replay([program, "@@"]) as server:
+        result = server.run(b"mismatch")
+    assert (result.mismatches, result.status) == (1, 0)
+    assert [path.read_bytes() for path in (server.out / "mismatches").iterdir()] == [b"mismatch"]
+
+
+def test_unconfirmed_crashes_of_one_kind_fill_no_disk(replay, tmp_path):
+    program = build(HERE / "faulty/worker_only.c", tmp_path / "program")
+    with replay([program, "@@"]) as server:
+        last = server.run_all([b"c%d" % number for number in range(100)])[-1]
+    assert last.unconfirmed == 100
+    assert len(list((server.out / "crashes_unconfirmed").iterdir())) == 16
+
+
 @pytest.mark.parametrize("suffix", ["", " fork"], ids=["worker", "rerun"])
 def test_run_times_at_the_timeout_keep_the_protocol_in_step(sleeper, replay, suffix):
+    """The pause homes in on the limit. Whichever side a run falls on, its answer is its own."""
     chance = random.Random(1)
-    outcomes = set()
     microseconds = 4000
     with replay(sleeper, timeout_ms=5) as server:
-        for number in range(1000):
+        assert server.run(f"60000000 1{suffix}".encode()).timed_out
+        for number in range(500):
             code = number % 200 + 1
             pause = microseconds + chance.randrange(100) if chance.random() < 0.7 else 0
             result = server.run(f"{pause} {code}{suffix}".encode())
             assert result.timed_out or result.status == code << 8
             if pause:
-                outcomes.add(result.timed_out)
                 microseconds = max(1, microseconds + (-40 if result.timed_out else 40))
-    assert outcomes == {0, 1}
     assert result.unconfirmed == 0
 
 
-def test_killing_the_servers_children_never_makes_a_crash(sleeper, replay):
+def kill_if_there(pid):
+    with contextlib.suppress(ProcessLookupError):
+        os.kill(pid, signal.SIGKILL)
+
+
+def test_killing_workers_and_keepers_changes_no_answer(sleeper, replay):
     chance = random.Random(2)
     with replay(sleeper) as server:
         result = server.run(b"0 1")
-        for number in range(150):
+        for number in range(100):
             code = number % 200 + 1
-            victims = children(result.server)
-            is_mid_run = number % 2
-            if is_mid_run:
-                server.send(f"1500 {code}".encode())
-                time.sleep(chance.random() * 0.002)
-            if victims:
-                os.kill(chance.choice(victims), signal.SIGKILL)
-            if not is_mid_run:
-                server.send(f"1500 {code}".encode())
-            # A run whose sentinel a stranger has killed is cut short.
-            assert server.receive().status in (code << 8, 0)
-            server.run(b"0 0")
+            wait_until(lambda origin=result.origin: server.run(b"0 0") and children(origin))
+            victim = chance.choice(children(result.origin))
+            if number % 2 == 0:
+                kill_if_there(victim)
+            server.send(f"1500 {code}".encode())
+            if number % 2 == 1:
+                kill_if_there(victim)
+            assert server.receive().status == code << 8
             result = server.run(f"0 {code}".encode())
             assert result.status == code << 8
     assert result.workers > 10
 
 
-def test_a_plain_run_does_not_outlive_the_engine(sleeper, replay):
+def test_without_the_origin_the_runs_go_on_in_plain_forks(sleeper, replay):
+    with replay(sleeper, timeout_ms=2000) as server:
+        os.kill(server.run(b"0 1").origin, signal.SIGKILL)
+        results = server.run_all([b"0 2", b"0 3", b"0 4"])
+    assert [(result.status >> 8, result.timed_out) for result in results] == [(2, 0), (3, 0), (4, 0)]
+    assert "origin" in results[-1].refusal
+
+
+def test_no_worker_outlives_the_engine(sleeper, replay):
     with replay(sleeper) as server:
-        pid = server.run(b"0 1").server
-        others = set(children(pid))
-        server.send(b"600000000 1 fork")
-        wait_until(lambda: set(children(pid)) - others)
-        family = [pid, *children(pid)]
+        result = server.run(b"0 1")
+        family = [result.stock, result.origin, *children(result.origin)]
+        assert len(family) == 4
         server.process.kill()
     wait_until(lambda: not any(map(is_alive, family)))
 

@@ -23,10 +23,10 @@ def resident_kib(server):
 def test_resident_memory_stays_flat(hungry, replay, runs):
     with replay(hungry) as server:
         result = server.run_all([b"m", *[b"a"] * 999])[-1]
-        before = resident_kib(result.server)
+        before = resident_kib(result.origin)
         for number in range(runs):
             result = server.run(b"a" if number % 100 else b"m")
-        assert resident_kib(result.server) < before + 1024
+        assert resident_kib(result.origin) < before + 1024
     assert (result.status, result.forked, result.workers) == (0, 0, 1)
 
 

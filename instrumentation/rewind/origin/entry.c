@@ -81,13 +81,16 @@ static void start_origin(struct control *control, struct control_server *server)
   server->status.has_asan = __asan_init != NULL;
   modules_publish(&server->status);
   server->launch.set_up_began_ns = mark_beginning();
+  uint64_t mask = os_change_mask(SIG_SETMASK, UINT64_MAX);
   long pid = raw_syscall(SYS_clone, CLONE_PARENT | SIGCHLD);
-  if (pid == 0) origin_live(control, server);
+  if (pid == 0) origin_live(control, server, mask);
+  os_change_mask(SIG_SETMASK, mask);
   if (pid < 0) {
     refuse(&server->status, WHY_SYSTEM, "no process can be started for rewinding");
     return;
   }
   server->launch.origin_pid = (int)pid;
+  server->status.refusal[0] = '\0';
   server->status.attachment = CONTROL_LOADED;
 }
 

@@ -60,11 +60,11 @@ static void follow_slot(enum link_role role) {
   os_ring(&server->links[role].bell);
 }
 
-void origin_live(struct control *given_control, struct control_server *given_server) {
+void origin_live(struct control *given_control, struct control_server *given_server, uint64_t mask) {
   control = given_control;
   server = given_server;
   run.seen = &server->observations;
-  target_mask = os_change_mask(SIG_SETMASK, UINT64_MAX);
+  target_mask = mask;
   os_die_with(control->setup.engine_pid);
   // What a plain fork sends to its process group must not reach a worker.
   raw_syscall(SYS_setsid);

@@ -8,4 +8,5 @@
 
 #include "control.h"
 
-noreturn void origin_live(struct control *control, struct control_server *server);
+// It starts with all signals blocked, and `mask` is what its workers start with.
+noreturn void origin_live(struct control *control, struct control_server *server, uint64_t mask);

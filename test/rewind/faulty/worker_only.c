@@ -1,20 +1,15 @@
-// Crashes on "c" only in a process that has run another input, which shared memory gives away.
+// Crashes on "c" only in a worker, and on "p" only in a plain fork. The control block, which only a
+// worker has at this address, gives it away.
 #include <fcntl.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <unistd.h>
-
-static volatile pid_t *last_pid;
-
-__attribute__((constructor(200))) static void share(void) {
-  last_pid = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-}
 
 int main(int argc, char **argv) {
   char first = 0;
-  read(open(argv[1], O_RDONLY), &first, 1);
-  int is_reused = *last_pid == getpid();
-  *last_pid = getpid();
-  if (first == 'c' && is_reused) abort();
-  return 0;
+  int ends[2];
+  if (read(open(argv[1], O_RDONLY), &first, 1) < 0 || pipe(ends) != 0) return 1;
+  if (first != 'c' && first != 'p' && first != 'm') return 0;
+  int is_worker = write(ends[1], (const void *)0x6a5a00000000, 1) == 1;
+  if (first == (is_worker ? 'c' : 'p')) abort();
+  return is_worker;
 }
