@@ -74,6 +74,13 @@ static void add_for_front_end(struct string_list *arguments, const char *option,
   free(argument);
 }
 
+// Later engines take the word by itself for a build with ASan. The joined form needs clang 16.
+#if PASS_LLVM_VERSION >= 16
+#define FRONT_END_ASAN "-Xclang=-fsanitize=address"
+#else
+#define FRONT_END_ASAN "-Xclang -fsanitize=address"
+#endif
+
 // These are what the driver passes on for -fsanitize=address. Only with them does clang mark
 // scopes, cookies and exempt functions. The driver itself does not see the flag, so it links no
 // runtime, and our pass leaves nothing for ASan's to do.
@@ -82,7 +89,7 @@ static void add_compile_flags(struct string_list *arguments, const struct saniti
   add_library_file(arguments, "-fpass-plugin=", PASS);
   if (!(asked->pass_flags & REZZAN_UNCHECKED)) {
     string_list_add_split(arguments,
-                          "-Xclang -fsanitize=address -Xclang -fno-assume-sane-operator-new"
+                          FRONT_END_ASAN " -Xclang -fno-assume-sane-operator-new"
                           " -Xclang -mllvm -Xclang -asan-globals=0",
                           " ");
     if (!(asked->pass_flags & REZZAN_NO_SCOPES))

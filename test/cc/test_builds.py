@@ -6,7 +6,7 @@ import signal
 import pytest
 
 from cc.compiling import MAIN, PEEK, REZZAN, SOURCES, assert_checked, compile_with
-from support import BIN, CLANG, run, write_seeds
+from support import BIN, CLANG, LLVM_VERSION, run, write_seeds
 
 COMPILERS = ["afl-clang-fast", "afl-clang-lto", "rezzan-cc"]
 LINKERS = ["-fuse-ld=bfd", "-fuse-ld=gold", "-fuse-ld=lld"]
@@ -72,8 +72,11 @@ def test_recipe_gives_a_checked_program(recipe, tmp_path):
 
 @pytest.mark.parametrize("recipe", [mode for mode in ENGINE_MODES if "UBSAN" not in mode])
 def test_checks_add_no_edges(recipe, tmp_path):
+    # Above -O1, lld merges laf-intel's repeated loads across branches unless they will be checked.
+    level = "-O1" if "LAF" in recipe and "lto" in recipe else "-O3"
+
     def edges(env):
-        program = build_by(recipe, tmp_path, "-fno-builtin", env=env)
+        program = build_by(recipe, tmp_path, level, "-fno-builtin", env=env)
         size = run([program], env={"AFL_DUMP_MAP_SIZE": "1"}, check=False).stdout
         run(["afl-showmap", "-q", "-o", tmp_path / "map", "--", program])
         return size, len((tmp_path / "map").read_text().splitlines())
@@ -148,7 +151,7 @@ def test_response_files(compiler, tmp_path):
 def test_partial_link_and_archive(compiler, tmp_path):
     compile_with(compiler, "-c", MAIN, PEEK, cwd=tmp_path)
     compile_with(compiler, "-r", "peek.o", "-o", "partial.o", cwd=tmp_path)
-    run(["llvm-ar-14", "rc", "libpeek.a", "main.o", "partial.o"], cwd=tmp_path)
+    run([f"llvm-ar-{LLVM_VERSION}", "rc", "libpeek.a", "main.o", "partial.o"], cwd=tmp_path)
     compile_with(compiler, "-L.", "-lpeek", cwd=tmp_path)
     assert_checked(tmp_path / "a.out")
 

@@ -3,7 +3,7 @@
 import pytest
 
 from cc.compiling import MAIN, PEEK, assert_checked, compile_with, write_script
-from support import CLANG, run
+from support import CLANG, LLVM_VERSION, run
 
 
 def assert_refused(folder, compiler, *flags, env=None, cause):
@@ -81,7 +81,10 @@ def test_another_release_of_clang_is_refused(tmp_path):
     [
         "-fsanitize=address -fno-sanitize=all",
         "-m32 -m64",
-        "-flegacy-pass-manager -fno-legacy-pass-manager",
+        pytest.param(
+            "-flegacy-pass-manager -fno-legacy-pass-manager",
+            marks=pytest.mark.skipif(LLVM_VERSION > 14, reason="later clangs know neither"),
+        ),
         "-I -static -MT -mx32 -MD",
     ],
 )

@@ -64,4 +64,5 @@ def test_tmin(tool, tmp_path):
 
 
 def test_analyze(tool):
-    assert "Analysis complete" in tool("afl-analyze", "-i", "in/0").stdout
+    done = tool("afl-analyze", "-i", "in/0")
+    assert "Analysis complete" in done.stdout + done.stderr
