@@ -11,8 +11,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "worker_link.h"
 #include "socket_input.h"
+#include "worker_link.h"
 
 // Holds the decimal id of a System V segment, already marked for removal. The server, and later the
 // runtime, takes this variable and its own LD_PRELOAD entry, which must be the first, out of its
@@ -27,12 +27,15 @@
 // Below OUT/NAME. The server creates them.
 #define CONTROL_UNCONFIRMED_FOLDER "crashes_unconfirmed"
 #define CONTROL_MISMATCH_FOLDER "mismatches"
+#define CONTROL_BAILED_FOLDER "bailed"
 #define CONTROL_DRAWS_FOLDER "draws"
 
 // Tells the supervisor that the engine is ending. The kernel sends it too if the engine is killed.
 #define CONTROL_ENDING_SIGNAL SIGRTMIN
 
 #define CONTROL_PAGE_ALIGNED __attribute__((aligned(4096)))
+
+enum { CONTROL_FAILED_STATUS = 125 };  // Of fresh-run, when the run could not be made.
 
 enum {
   CONTROL_SYSCALLS = 512,  // Higher numbers are counted in the last slot.
@@ -68,6 +71,9 @@ struct control_setup {
   char runtime_path[PATH_MAX];
   char cmplog_path[PATH_MAX];  // Absolute; what -c names. Or empty.
   char draws_path[PATH_MAX];   // Or empty, for new draws.
+  // Or empty. A shown run writes "dialogue" there, and what it writes to "report.*" there is real.
+  char show_path[PATH_MAX];
+  struct peer_setting peer;
 };
 
 enum control_mode {
@@ -127,10 +133,11 @@ struct control_status {
 
   // Answers to the engine.
   control_counter runs_rewound;
+  control_counter runs_set_aside;   // They bailed, and with a peer there is no plain fork.
   struct control_timing profiling;  // Plain forks while profiling.
   struct control_timing forked;     // Every other plain fork or stock loop run: the fallback.
   control_counter crashes_confirmed, crashes_unconfirmed, workers_started;
-  control_counter crashes_by_draws;  // Those of the confirmed that only a fresh run repeated.
+  control_counter crashes_by_draws;     // Those of the confirmed that only a fresh run repeated.
   control_counter crashes_saved_by_us;  // Found where the engine does not look.
 
   // Extra runs while profiling. A trial's time includes its rewind, and not a bail's rerun.
@@ -197,7 +204,7 @@ struct control_observations {
   uint32_t calls_before_snapshot;  // Start-up calls that do not depend on the input, made once.
   bool uses_sockets;               // Some run used a virtual socket.
   struct peer_observations peer;
-  uint64_t runs_reading_input;     // Those of `runs_observed` that looked at the input.
+  uint64_t runs_reading_input;                // Those of `runs_observed` that looked at the input.
   char broken_invariant[CONTROL_NAME_BYTES];  // If not empty: a CHECK of ours has failed.
   uint32_t bail_count, file_count, changed_page_count;
   struct control_bail bails[CONTROL_BAILS];
@@ -218,8 +225,11 @@ enum { CONTROL_MAIN, CONTROL_CMPLOG, CONTROL_SERVERS };
 
 struct control {
   uint64_t magic;
-  uint64_t bytes;  // sizeof(struct control)
+  uint64_t bytes;           // sizeof(struct control)
   _Atomic bool has_server;  // The engine has loaded it.
+  _Atomic bool has_failed;  // It has ended the engine, and told the user why.
+  uint64_t
+      parent_forks;  // With a peer: bit n is set if the parent goes on after fork n of start-up.
   struct control_setup setup;
   struct control_command command;
   struct control_server servers[CONTROL_SERVERS];

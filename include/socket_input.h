@@ -4,10 +4,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#define PEER_SOCKET_VARIABLE "AFL_PROFILE_SOCKET"
-#define PEER_DELIMITER_VARIABLE "AFL_PROFILE_DELIMITER"
 #define PEER_DEFAULT_DELIMITER "-=^..^=-"
 
+enum { PEER_FORKS = 64 };  // Of start-up, for which either side can be chosen.
 enum { PEER_PATH_BYTES = 108, PEER_DELIMITER_BYTES = 256, PEER_PLACES_BYTES = 256 };
 
 enum peer_kind { PEER_NONE, PEER_TCP, PEER_UDP, PEER_UNIX };
@@ -21,8 +20,10 @@ struct peer_setting {
 
 // Written by workers, for the messages that help a user to choose the setting.
 struct peer_observations {
-  bool has_met;  // The target has taken the peer's connection, or has made one to it.
-  // What start-up has bound, or tried to reach, as in "tcp:80, udp:53".
+  uint32_t fork_count;  // Before the meeting.
+  bool has_bound;       // The target has bound the chosen place.
+  bool has_met;         // The target has taken the peer's connection, or has made one to it.
+  // What it has bound or tried to reach until then, as in "tcp:80, udp:53".
   char places[PEER_PLACES_BYTES];
   // Without a peer: a socket on which the target has waited before it read any input.
   char awaited_place[PEER_PLACES_BYTES];

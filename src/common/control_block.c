@@ -42,6 +42,18 @@ static struct control_block create_segment(size_t bytes) {
   return block;
 }
 
+static struct peer_setting chosen_peer(const struct settings *settings) {
+  struct peer_setting peer = settings->profile_socket;
+  const char *delimiter = settings->profile_delimiter;
+  if (delimiter && peer.kind == PEER_NONE)
+    fail("AFL_PROFILE_DELIMITER separates a socket's messages: set AFL_PROFILE_SOCKET too");
+  if (settings->profile_no_vfs && peer.kind != PEER_NONE)
+    fail("AFL_PROFILE_SOCKET needs virtual sockets: leave out AFL_PROFILE_NO_VFS");
+  snprintf(peer.delimiter, sizeof peer.delimiter, "%s",
+           delimiter ? delimiter : PEER_DEFAULT_DELIMITER);
+  return peer;
+}
+
 struct control_block control_block_create(size_t input_bytes) {
   if (input_bytes < CONTROL_INPUT_BYTES) input_bytes = CONTROL_INPUT_BYTES;
   if (input_bytes > LARGEST_INPUT_BYTES) input_bytes = LARGEST_INPUT_BYTES;
@@ -56,8 +68,10 @@ struct control_block control_block_create(size_t input_bytes) {
   setup->crash_exit_code = has_exit_code ? (uint8_t)engine_number("AFL_CRASH_EXITCODE", 0) : -1;
   setup->kill_signal = (int)engine_number("AFL_KILL_SIGNAL", SIGKILL);
   setup->hang_limit_ms = engine_number("AFL_HANG_TMOUT", ENGINE_HANG_LIMIT_MS);
-  setup->has_mutator = engine_flag("AFL_CUSTOM_MUTATOR_LIBRARY") || engine_flag("AFL_PYTHON_MODULE");
+  setup->has_mutator =
+      engine_flag("AFL_CUSTOM_MUTATOR_LIBRARY") || engine_flag("AFL_PYTHON_MODULE");
   setup->snapshots_early = settings_get()->profile_early_snapshot;
+  setup->peer = chosen_peer(settings_get());
   char *runtime = paths_library_file("librewind.so");
   control_block_copy_path(setup->runtime_path, runtime);
   free(runtime);

@@ -49,6 +49,29 @@ static const char *parse_folder(const char *text, setting_folder *value) {
   return is_folder ? NULL : "the path of an existing folder";
 }
 
+static const char *parse_socket(const char *text, setting_socket *value) {
+  const char *path = after_prefix(text, "unix:"), *tcp = after_prefix(text, "tcp:");
+  const char *port = tcp ? tcp : after_prefix(text, "udp:");
+  if (path) {
+    value->kind = PEER_UNIX;
+    snprintf(value->path, sizeof value->path, "%s", path);
+    bool fits = *path && !equals(path, "@") && strlen(path) <= PEER_PATH_BYTES;
+    return fits ? NULL : "unix:PATH or unix:@NAME, with 1 to 108 bytes after the colon";
+  }
+  if (!port) return "tcp:PORT, udp:PORT or unix:PATH";
+  unsigned long number = port[strspn(port, "0123456789")] ? 0 : strtoul(port, NULL, 10);
+  value->kind = tcp ? PEER_TCP : PEER_UDP;
+  value->port = number;
+  return number && number <= UINT16_MAX
+             ? NULL
+             : "tcp:PORT or udp:PORT, with a port from 1 to 65535 and no host";
+}
+
+static const char *parse_delimiter(const char *text, setting_delimiter *value) {
+  *value = text;
+  return strlen(text) <= PEER_DELIMITER_BYTES ? NULL : "a text of at most 256 bytes";
+}
+
 static void refuse_unless_parsed(const char *variable, const char *text, const char *accepted) {
   if (accepted) fail("bad value '%s' for %s: use %s", text, variable, accepted);
 }

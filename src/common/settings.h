@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stdio.h>
 
+#include "socket_input.h"
+
 enum rezzan_mode { REZZAN_OFF, REZZAN_FULL, REZZAN_LITE };
 
 #define SETTING_AUTOMATIC (-1.0)
@@ -13,6 +15,8 @@ typedef enum rezzan_mode setting_rezzan;
 typedef double setting_seconds;
 typedef double setting_percent;
 typedef bool setting_flag;
+typedef struct peer_setting setting_socket;  // Without its delimiter.
+typedef const char *setting_delimiter;
 typedef const char *setting_folder;  // Absolute.
 
 struct settings {

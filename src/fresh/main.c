@@ -1,10 +1,12 @@
 // fresh-run: one input in a new worker, under the gate as in a campaign, with its output shown.
 //
-//   fresh-run [-d DRAWS] [-t MILLISECONDS] [-m MEGABYTES] [-s] INPUT PLACE PROGRAM [ARGUMENT...]
+//   fresh-run [-d DRAWS] [-o FOLDER] [-t MS] [-m MEGABYTES] [-s] INPUT PLACE PROGRAM [ARGUMENT...]
 //
-// PLACE is the absolute path at which the program finds the input; with -s it is standard input too.
-// That file is created, replaced and removed, so it must be the caller's to lose. The program ends as
-// the run has, with STATUS_TIMED_OUT, or with STATUS_FAILED and a message.
+// PLACE is the absolute path at which the program finds the input; with -s it is standard input
+// too. That file is created, replaced and removed, so it must be the caller's to lose. The program
+// ends as the run has, with STATUS_TIMED_OUT, or with STATUS_FAILED and a message.
+//
+// FOLDER receives the dialogue with a peer, and what a sanitizer writes to FOLDER/report.PID.
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -21,20 +23,21 @@
 #include "common/settings.h"
 #include "fresh/engine.h"
 
-enum { STATUS_TIMED_OUT = 124, STATUS_FAILED = 125 };
+enum { STATUS_TIMED_OUT = 124, STATUS_FAILED = CONTROL_FAILED_STATUS };
 
 struct request {
-  const char *draws, *input;
+  const char *draws, *folder, *input;
   int timeout_ms;
   struct small_engine engine;
   char *const *command;
 };
 
 static struct request parse(int argc, char **argv) {
-  struct request request = {.draws = "", .timeout_ms = INT32_MAX};
-  for (int option; (option = getopt(argc, argv, "+d:t:m:s")) != -1;) {
+  struct request request = {.draws = "", .folder = "", .timeout_ms = INT32_MAX};
+  for (int option; (option = getopt(argc, argv, "+d:o:t:m:s")) != -1;) {
     if (option == '?') exit(STATUS_FAILED);
     if (option == 'd') request.draws = optarg;
+    if (option == 'o') request.folder = optarg;
     if (option == 't') request.timeout_ms = (int)strtol(optarg, NULL, 10);
     if (option == 'm') request.engine.memory_limit = strtoull(optarg, NULL, 10) << 20;
     if (option == 's') request.engine.input_is_stdin = true;
@@ -64,6 +67,7 @@ static noreturn void restart_with_server(const struct request *request, size_t b
   setup->shows_fresh_runs = true;
   setup->hang_limit_ms = request->timeout_ms;
   control_block_copy_path(setup->draws_path, request->draws);
+  control_block_copy_path(setup->show_path, request->folder);
   if (!request->engine.input_is_stdin)
     control_block_copy_path(setup->input_path, request->engine.input_path);
   control_block_restart(&block, argv);
@@ -93,7 +97,8 @@ int main(int argc, char **argv) {
   unlink(request.engine.input_path);
   if (!is_answered) {
     const char *why = *server->failure ? server->failure : server->refusal;
-    message_error("%.*s", CONTROL_REASON_BYTES, *why ? why : "the program has not loaded the rewind runtime");
+    message_error("%.*s", CONTROL_REASON_BYTES,
+                  *why ? why : "the program has not loaded the rewind runtime");
     return STATUS_FAILED;
   }
   if (request.engine.has_timed_out) return STATUS_TIMED_OUT;

@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "common/alloc.h"
-#include "common/engine_environment.h"
 #include "common/control_block.h"
+#include "common/engine_environment.h"
 
 enum { LONGEST_WAIT_MS = 500 };
 
@@ -59,7 +59,8 @@ static uint32_t hang_limit_ms(const struct control_setup *setup, const struct op
 }
 
 static size_t longest_input(const struct options *options) {
-  const char *bytes = options->longest_input ? options->longest_input : engine_setting("AFL_INPUT_LEN_MAX");
+  const char *bytes =
+      options->longest_input ? options->longest_input : engine_setting("AFL_INPUT_LEN_MAX");
   return bytes ? strtoul(bytes, NULL, 10) : 0;
 }
 
@@ -87,6 +88,8 @@ struct campaign campaign_prepare(const struct options *options) {
   setup->audits = setup->renews_workers = true;
   control_block_copy_path(setup->output_path, campaign.folder);
   set_path(setup->input_path, input_path(&campaign, options));
+  if (setup->peer.kind != PEER_NONE && setup->input_path[0])
+    fail("with AFL_PROFILE_SOCKET no file holds the input: leave out @@ and -f");
   if (options->cmplog) set_path(setup->cmplog_path, absolute_path(options->cmplog));
   campaign.control->command.mode = CONTROL_PROFILING;
   return campaign;

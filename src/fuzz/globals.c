@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "common/alloc.h"
-#include "fuzz/printable.h"
+#include "common/printable.h"
 #include "fuzz/symbols.h"
 
 enum { LONGEST_NAME = 1024 };

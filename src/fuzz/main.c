@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "common/control_block.h"
 #include "common/engine.h"
 #include "common/message.h"
 #include "common/settings.h"
@@ -11,7 +12,6 @@
 #include "fuzz/options.h"
 #include "fuzz/record.h"
 #include "fuzz/supervisor.h"
-#include "common/control_block.h"
 
 static void start_profile_mode(const struct options *options) {
   struct campaign campaign = campaign_prepare(options);
@@ -25,6 +25,8 @@ static void refuse_bad_options(const struct options *options) {
         "bad value '%s' for -P: use profile, or with AFL++ 4.08c and later explore, exploit or a "
         "number of seconds",
         options->unknown_profile);
+  if (settings_get()->profile_socket.kind != PEER_NONE && !options->wants_profile)
+    fail("AFL_PROFILE_SOCKET needs -P profile");
   char mode = options->incompatible_mode;
   if (options->wants_profile && mode) {
     message_error("-P profile cannot be used with -%c: %s", mode, options_incompatibility(mode));

@@ -116,7 +116,9 @@ static void choose_mode(struct policy *policy, const struct measurements *now) {
   bool are_few = trials < FEWEST_RUNS_TO_JUDGE;
   uint64_t loop_margin = are_few ? FAR_SLOWER_PERCENT : SLOWER_THAN_LOOP_PERCENT;
   uint64_t fork_margin = are_few ? FAR_SLOWER_PERCENT : SLOWER_THAN_FORK_PERCENT;
-  if (nearly_all_bail(now->trials_bailed - policy->start.trials_bailed, trials))
+  if (policy->settings.has_peer)
+    enter(policy, now, CONTROL_REWIND, REASON_PROFILED);
+  else if (nearly_all_bail(now->trials_bailed - policy->start.trials_bailed, trials))
     fall_back(policy, now, REASON_BAILS);
   else if (!does_loop_leak(policy) && are_trials_slower(policy, &policy->loop_times, loop_margin))
     enter(policy, now, CONTROL_STOCK_LOOP, REASON_LOOP_FASTER);
@@ -137,7 +139,8 @@ static void step_profiling(struct policy *policy, const struct measurements *now
 
 static uint32_t ladder_step(const struct policy *policy) {
   uint32_t step = policy->strikes + policy->stability_strikes;
-  return step >= STEP_NO_VFS && !policy->settings.allows_vfs ? STEP_FORK : step;
+  bool can_drop_vfs = policy->settings.allows_vfs && !policy->settings.has_peer;
+  return step >= STEP_NO_VFS && !can_drop_vfs ? STEP_FORK : step;
 }
 
 static void strike(struct policy *policy, const struct measurements *now,
@@ -155,7 +158,7 @@ static void strike(struct policy *policy, const struct measurements *now,
     reprofile(policy, now, reason);
   else
     fall_back(policy, now,
-          reason == REASON_STABILITY_FELL ? REASON_KEEPS_FALLING : REASON_KEEPS_MISMATCHING);
+              reason == REASON_STABILITY_FELL ? REASON_KEEPS_FALLING : REASON_KEEPS_MISMATCHING);
 }
 
 // A random target now and then gives several equal forks and different rewound runs by chance, but
@@ -252,7 +255,8 @@ static void step_serving(struct policy *policy, const struct measurements *now) 
     step_rewinding(policy, now, has_mismatch, has_fallen && !policy->is_random);
   else
     step_forking(policy, now, has_fallen);
-  policy->use_vfs = policy->settings.allows_vfs && ladder_step(policy) < STEP_NO_VFS;
+  policy->use_vfs = policy->settings.has_peer ||
+                    (policy->settings.allows_vfs && ladder_step(policy) < STEP_NO_VFS);
 }
 
 struct policy policy_create(struct policy_settings settings) {

@@ -55,6 +55,7 @@ struct policy_settings {
   int64_t profile_ms;  // Negative: until the profile stops growing.
   double stability_percent;
   bool allows_vfs;
+  bool has_peer;  // So the VFS stays on, and a fresh run, which saves no bail, stands for a fork.
 };
 
 // The mean run times of the latest ticks.

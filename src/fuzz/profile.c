@@ -2,9 +2,9 @@
 
 #include <inttypes.h>
 
+#include "common/printable.h"
 #include "fuzz/clock.h"
 #include "fuzz/globals.h"
-#include "fuzz/printable.h"
 
 enum { PROFILE_FORMAT = 1, SYSCALL_NAME_BYTES = 32 };
 

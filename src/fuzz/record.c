@@ -20,7 +20,7 @@
 
 #include "common/alloc.h"
 #include "common/paths.h"
-#include "fuzz/printable.h"
+#include "common/printable.h"
 
 enum { RECORD_FORMAT = 1, POLL_MS = 5 };
 

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 
 #include "common/alloc.h"
+#include "common/printable.h"
 #include "fuzz/clock.h"
-#include "fuzz/printable.h"
 
 static const struct control_server *main_server(const struct report *report) {
   return &report->campaign->control->servers[CONTROL_MAIN];
@@ -37,12 +37,13 @@ static void add_to_speeds(struct report *report, uint64_t runs, uint64_t tick_ms
 
 void report_count_runs(struct report *report, uint64_t now_ms, const struct engine_stats *engine) {
   uint64_t before = report->runs_profiling + report->runs_rewound + report->runs_forked;
-  report->runs_profiling = report->runs_rewound = report->runs_forked = 0;
+  report->runs_profiling = report->runs_rewound = report->runs_forked = report->runs_set_aside = 0;
   for (int i = 0; i < CONTROL_SERVERS; i++) {
     const struct control_server *server = &report->campaign->control->servers[i];
     report->runs_profiling += server->status.profiling.runs;
     report->runs_rewound += server->status.runs_rewound;
     report->runs_forked += server->status.forked.runs;
+    report->runs_set_aside += server->status.runs_set_aside;
   }
   uint64_t counted = report->runs_profiling + report->runs_rewound + report->runs_forked;
   uint64_t uncounted = stock_runs(report, engine, counted);
@@ -52,11 +53,19 @@ void report_count_runs(struct report *report, uint64_t now_ms, const struct engi
   report->now_ms = now_ms;
 }
 
-static char *explain_bails(const struct control_observations *seen) {
-  const struct control_bail *commonest = NULL;
+const struct control_bail *report_commonest_bail(const struct report *report) {
+  static const struct control_bail none = {.reason =
+                                               "the input is too long, or its worker is lost"};
+  const struct control_observations *seen = &main_server(report)->observations;
+  const struct control_bail *commonest = &none;
   for (uint32_t i = 0; i < seen->bail_count && i < CONTROL_BAILS; i++)
-    if (!commonest || seen->bails[i].count > commonest->count) commonest = &seen->bails[i];
-  if (!commonest) return checked_strdup("nearly every input crashes or needs a plain fork");
+    if (seen->bails[i].count > commonest->count) commonest = &seen->bails[i];
+  return commonest;
+}
+
+static char *explain_bails(const struct report *report) {
+  const struct control_bail *commonest = report_commonest_bail(report);
+  if (!commonest->count) return checked_strdup("nearly every input crashes or needs a plain fork");
   return checked_format("nearly every input needs a plain fork, mostly for this: %s",
                         PRINTABLE(commonest->reason));
 }
@@ -91,7 +100,7 @@ static char *explain(const struct report *report) {
       return checked_format("a cached file changed: %s", PRINTABLE(server->status.changed_file));
     case REASON_STABILITY_FELL:
       return checked_format("stability fell below %g%%", policy->settings.stability_percent);
-    case REASON_BAILS: return explain_bails(&server->observations);
+    case REASON_BAILS: return explain_bails(report);
     case REASON_FORKS_FASTER: return explain_speed("forking", &policy->fork_times, policy);
     case REASON_LOOP_FASTER:
       return explain_speed("the persistent loop of the harness", &policy->loop_times, policy);
@@ -138,7 +147,8 @@ static double per_second(struct report_speed speed) {
 }
 
 static double percent_rewound(const struct report *report) {
-  return 100 * ratio(report->runs_rewound, report->runs_rewound + report->runs_forked);
+  return 100 * ratio(report->runs_rewound,
+                     report->runs_rewound + report->runs_forked + report->runs_set_aside);
 }
 
 static void write_text(FILE *stream, const char *key, const char *text) {
@@ -175,6 +185,8 @@ void report_write_stats(const struct report *report, FILE *stream) {
   write_count(stream, "runs_profiling", report->runs_profiling);
   write_count(stream, "runs_rewound", report->runs_rewound);
   write_count(stream, "runs_forked", report->runs_forked);
+  if (report->policy->settings.has_peer)
+    write_count(stream, "runs_set_aside", report->runs_set_aside);
   write_decimal(stream, "rewound_share", percent_rewound(report), "%");
   write_decimal(stream, "execs_per_sec_profiling", per_second(report->profiling), "");
   write_decimal(stream, "execs_per_sec_after", per_second(report->afterwards), "");
@@ -194,7 +206,8 @@ void report_write_stats(const struct report *report, FILE *stream) {
   if (status->attachment == CONTROL_REFUSED)
     write_text(stream, "refusal_code", reason_name(status->refusal_code));
   if (*main_server(report)->observations.broken_invariant)
-    write_text(stream, "internal_error", PRINTABLE(main_server(report)->observations.broken_invariant));
+    write_text(stream, "internal_error",
+               PRINTABLE(main_server(report)->observations.broken_invariant));
   if (cmplog->attachment == CONTROL_REFUSED)
     write_text(stream, "cmplog_refusal", PRINTABLE(cmplog->refusal));
 }
@@ -204,10 +217,18 @@ static void write_warnings(const struct report *report, FILE *stream) {
   if (report->policy->is_random)
     fputs("    The target is random by itself: it varies in plain forks too.\n", stream);
   if (status->crashes_unconfirmed > 0)
-    fprintf(stream, "    Crashes that did not repeat in a new process: %" PRIu64 ", kept in %s/%s\n",
+    fprintf(stream,
+            "    Crashes that did not repeat in a new process: %" PRIu64 ", kept in %s/%s\n",
             status->crashes_unconfirmed, report->campaign->folder, CONTROL_UNCONFIRMED_FOLDER);
+  if (report->runs_set_aside > 0)
+    fprintf(stream, "    Runs cut short: %" PRIu64 ", with examples in %s/%s. Mostly: %s\n",
+            report->runs_set_aside, report->campaign->folder, CONTROL_BAILED_FOLDER,
+            PRINTABLE(report_commonest_bail(report)->reason));
   if (status->crashes_by_draws > 0)
-    fputs("    Some crashes need the random bytes, time, pid or schedule that they had; afl-run repeats those.\n", stream);
+    fputs(
+        "    Some crashes need the random bytes, time, pid or schedule that they had; afl-run "
+        "repeats those.\n",
+        stream);
   if (status->audit_mismatches > 0)
     fprintf(stream, "    Inputs whose rewound run differed, for a bug report: %s/%s\n",
             report->campaign->folder, CONTROL_MISMATCH_FOLDER);

@@ -23,7 +23,7 @@ struct report {
   const struct campaign *campaign;
   const struct policy *policy;
   uint64_t start_ms, now_ms;
-  uint64_t runs_profiling, runs_rewound, runs_forked;  // Of all servers.
+  uint64_t runs_profiling, runs_rewound, runs_forked, runs_set_aside;  // Of all servers.
   struct report_speed profiling, afterwards;
   uint64_t profiling_busy_ms;  // The time of the runs and trials in `profiling`.
 
@@ -40,6 +40,9 @@ void report_count_runs(struct report *report, uint64_t now_ms, const struct engi
 // Records the policy's decision if it is news, and returns whether it was.
 bool report_note_decision(struct report *report);
 const struct report_event *report_latest_event(const struct report *report);
+
+// Never NULL. Its count is 0 if no run has bailed.
+const struct control_bail *report_commonest_bail(const struct report *report);
 
 void report_write_stats(const struct report *report, FILE *stream);
 void report_write_summary(const struct report *report, FILE *stream);

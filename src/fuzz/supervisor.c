@@ -5,12 +5,12 @@
 #include <unistd.h>
 
 #include "common/alloc.h"
+#include "common/printable.h"
 #include "common/settings.h"
 #include "fuzz/audit_feed.h"
 #include "fuzz/clock.h"
 #include "fuzz/console.h"
 #include "fuzz/output.h"
-#include "fuzz/printable.h"
 #include "fuzz/profile.h"
 
 enum {
@@ -28,7 +28,7 @@ struct supervisor {
   struct engine_stats engine;  // Has no pid until this engine writes its own, after the dry run.
   struct audit_feed variable_entries, new_entries;
   uint64_t next_poll_ms, next_stats_ms, next_profile_ms;
-  bool has_told_of_cmplog, has_told_of_invariant;
+  bool has_told_of_cmplog, has_told_of_invariant, has_told_of_set_aside;
 };
 
 static bool is_due(uint64_t *next_ms, uint64_t now_ms, uint64_t period_ms) {
@@ -127,7 +127,14 @@ static void tell_of_faults(struct supervisor *self) {
   const struct control_server *servers = self->campaign->control->servers;
   if (servers[CONTROL_CMPLOG].status.runs_wrong_program && !self->has_told_of_cmplog) {
     self->has_told_of_cmplog = true;
-    console_log("[!] Profile: this AFL++ ignores the -c binary; fuzz the CmpLog build itself, with -c 0");
+    console_log(
+        "[!] Profile: this AFL++ ignores the -c binary; fuzz the CmpLog build itself, with -c 0");
+  }
+  if (self->report.runs_set_aside && !self->has_told_of_set_aside) {
+    self->has_told_of_set_aside = true;
+    console_log("[!] Profile: some inputs are cut short, and kept in " CONTROL_BAILED_FOLDER
+                "/: %s",
+                PRINTABLE(report_commonest_bail(&self->report)->reason));
   }
   for (int i = 0; i < CONTROL_SERVERS && !self->has_told_of_invariant; i++) {
     const char *invariant = PRINTABLE(servers[i].observations.broken_invariant);
@@ -160,6 +167,7 @@ static void finish(struct supervisor *self) {
   campaign_clean_up(self->campaign);
   console_leave_screen();
   read_engine_stats(self);
+  if (self->campaign->control->has_failed) return;
   if (owns_folder(self)) {
     // A decision made now would describe runs that never happen, unless there is no server to obey.
     const struct control_status *status = &self->campaign->control->servers[CONTROL_MAIN].status;
@@ -200,7 +208,8 @@ static void supervise(const struct campaign *campaign) {
       .policy = policy_create((struct policy_settings){
           .profile_ms = (int64_t)(settings->profile_seconds * MS_PER_SECOND),
           .stability_percent = settings->profile_stability,
-          .allows_vfs = !settings->profile_no_vfs}),
+          .allows_vfs = !settings->profile_no_vfs,
+          .has_peer = settings->profile_socket.kind != PEER_NONE}),
       .report = {.campaign = campaign, .policy = &self.policy},
       // Later engines carry their variable edges over a resume, and those are no news.
       .engine.variable_edges = campaign->is_resumed ? campaign->previous.variable_edges : 0,

@@ -10,6 +10,7 @@
 #include "server/input.h"
 #include "server/loop.h"
 #include "server/show.h"
+#include "server/sockets.h"
 #include "server/stock.h"
 #include "server/workers.h"
 
@@ -39,7 +40,7 @@ static enum control_mode current_mode(const struct server *server) {
 static struct result answer_by_forking(struct server *server) {
   uint64_t start = now_ns();
   struct result result = stock_answer(server);
-  timing_add(&server->status->forked, start);
+  if (result.kind != RESULT_BAILED) timing_add(&server->status->forked, start);
   return result;
 }
 
@@ -70,10 +71,13 @@ static struct result answer_by_rewinding(struct server *server) {
   if (control->setup.renews_workers && !input.is_repeat) workers_renew_if_due(server);
   bool is_audited = audit_is_due(server) && !audit_queue_entry(server);
   if (!workers_prepare(server)) return answer_by_forking(server);
-  struct result rewound = workers_try(server, is_audited ? TASK_TRY : TASK_ANSWER, server->limit_ns);
+  struct result rewound =
+      workers_try(server, is_audited ? TASK_TRY : TASK_ANSWER, server->limit_ns);
   switch (rewound.kind) {
     case RESULT_LOST: return rewound;
-    case RESULT_BAILED: return answer_by_forking(server);
+    case RESULT_BAILED:
+      return sockets_are_input() && workers_have_bailed(server) ? rewound
+                                                                : answer_by_forking(server);
     case RESULT_TIMED_OUT: return settle_timeout(server, rewound);
     case RESULT_ENDED: break;
   }
@@ -99,6 +103,7 @@ static struct result answer_while_profiling(struct server *server) {
   uint64_t start = now_ns();
   struct result plain = stock_answer(server);
   timing_add(&server->status->profiling, start);
+  if (plain.kind == RESULT_TIMED_OUT) sockets_explain_timeout(server);
   if (trial.kind != RESULT_ENDED) return plain;
   if (crashes_is_one(server, trial)) return crashes_confirm(server, plain);
   return audit_choose(server, trial, &trial_map, plain);
@@ -110,6 +115,7 @@ static bool is_retry_of_hang(const struct server *server, struct result before, 
 }
 
 static struct result choose_answer(struct server *server, bool needs_fork) {
+  if (sockets_are_input()) sockets_require_meeting(server);
   if (control->setup.shows_fresh_runs) return show_fresh_run(server);
   enum control_mode mode = current_mode(server);
   if (mode == CONTROL_FORK || mode == CONTROL_STOCK_LOOP) workers_stop(server);
@@ -128,6 +134,7 @@ struct result answer_request(struct server *server, uint64_t limit_ns) {
   server->now_ns = now_ns();
   server->coverage.is_clear = true;
   latest = choose_answer(server, needs_fork);
+  if (latest.kind == RESULT_BAILED) latest = sockets_set_aside(server);
   if (crashes_is_one(server, latest)) crashes_note_answer(server);
   return latest;
 }

@@ -9,6 +9,7 @@
 #include "server/crashes.h"
 #include "server/handshake.h"
 #include "server/input.h"
+#include "server/sockets.h"
 #include "server/stock.h"
 #include "server/workers.h"
 
@@ -68,8 +69,10 @@ static bool take_over(struct conversation *talk) {
   struct server *server = &talk->server;
   struct link_launch *launch = &server->shared->launch;
   if (!launch->origin_pid) return false;
-  if (!handshake_describe(&talk->handshake, launch) || !coverage_attach(&server->coverage, launch)) {
-    workers_refuse(server, WHY_BUILD, "the fork server's protocol or coverage map is not a known one");
+  if (!handshake_describe(&talk->handshake, launch) ||
+      !coverage_attach(&server->coverage, launch)) {
+    workers_refuse(server, WHY_BUILD,
+                   "the fork server's protocol or coverage map is not a known one");
     return false;
   }
   launch->input_is_stdin = launch->stdin_fd >= 0 && !launch->input_is_in_memory;
@@ -90,6 +93,7 @@ bool conversation_takes(int fd, const void *buffer, size_t bytes) {
     talk->stage = take_over(talk) ? IDLE : PASSING;
   }
   if (talk->stage == PASSING) {
+    if (sockets_are_input()) sockets_give_up(&talk->server);
     input_pass();
     return false;
   }

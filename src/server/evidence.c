@@ -93,6 +93,11 @@ void evidence_keep_mismatch(const struct server *server) {
   collect(&kept, &server->coverage);
 }
 
+void evidence_keep_bailed(const struct server *server) {
+  static struct collection kept = {.folder = CONTROL_BAILED_FOLDER};
+  collect(&kept, &server->coverage);
+}
+
 void evidence_keep_draws(const char *name, const struct recipe *recipe) {
   if (!control->setup.output_path[0]) return;
   FILE *stream = begin_file(CONTROL_DRAWS_FOLDER);
@@ -101,7 +106,8 @@ void evidence_keep_draws(const char *name, const struct recipe *recipe) {
 }
 
 // Named as the engine names its own, so that it and its tools treat the file alike.
-void evidence_save_crash(const uint8_t *data, size_t bytes, int status, const struct recipe *recipe) {
+void evidence_save_crash(const uint8_t *data, size_t bytes, int status,
+                         const struct recipe *recipe) {
   static unsigned id = FIRST_OWN_ID;
   if (!control->setup.output_path[0] || id > LAST_OWN_ID) return;
   char name[96];

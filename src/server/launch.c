@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "server/server.h"
+#include "server/sockets.h"
 
 static char runtime_name[PATH_MAX], control_id_text[16];
 static int latest_pipes[2][2] = {{-1, -1}, {-1, -1}};
@@ -90,6 +90,7 @@ void launch_become_target(const char *path) {
   server->status.is_persistent = server->launch.is_persistent;
   server->status.runs_wrong_program = is_cmplog && is_other_file(path, control->setup.cmplog_path);
   server->launch.serial = serial + 1;
+  sockets_guard_target();
   put_first("LD_PRELOAD", runtime_name, ":");
   put_first("ASAN_OPTIONS", CONTROL_ASAN_OPTION, "");
   setenv(CONTROL_ENV, control_id_text, 1);

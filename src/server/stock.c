@@ -10,6 +10,7 @@
 #include "base/bytes.h"
 #include "server/coverage.h"
 #include "server/input.h"
+#include "server/sockets.h"
 
 static const struct result lost = {.kind = RESULT_LOST};
 
@@ -50,6 +51,7 @@ static struct result run(struct server *server, uint64_t limit_ns, int kill_sign
   struct stock *stock = &server->stock;
   int request = stock->must_reap, pid = 0;
   struct result result = {RESULT_ENDED, 0};
+  if (sockets_are_input()) return sockets_try_fresh(server);
   if (!input_make_real()) return give_up(server);
   coverage_begin_try(&server->coverage);
   stock->has_run = true;

@@ -120,7 +120,8 @@ void workers_stop(struct server *server) {
 // A plain fork has shown how long set-up takes, and start-up has to fit the engine's limit.
 static uint64_t start_patience_ns(const struct server *server) {
   const struct link_launch *launch = &server->shared->launch;
-  uint64_t set_up_ns = max_size(launch->set_up_ended_ns, launch->set_up_began_ns) - launch->set_up_began_ns;
+  uint64_t set_up_ns =
+      max_size(launch->set_up_ended_ns, launch->set_up_began_ns) - launch->set_up_began_ns;
   return 4 * (set_up_ns + max_size(server->limit_ns, control->setup.hang_limit_ms * NS_PER_MS));
 }
 
@@ -250,8 +251,8 @@ static enum news stop_run(struct server *server, enum link_role role) {
 static struct result judge_death(const struct server *server, enum link_role role) {
   const struct link_slot *slot = slot_of(server, role);
   if (server->is_gone) return (struct result){RESULT_LOST, 0};
-  bool has_crashed = slot->ended == slot->wanted && WIFSIGNALED(slot->status) &&
-                     WTERMSIG(slot->status) != SIGKILL;
+  bool has_crashed =
+      slot->ended == slot->wanted && WIFSIGNALED(slot->status) && WTERMSIG(slot->status) != SIGKILL;
   return (struct result){has_crashed ? RESULT_ENDED : RESULT_BAILED, slot->status};
 }
 
@@ -293,7 +294,8 @@ static void note_changed_file(struct server *server, struct link *link) {
 static struct result try_once(struct server *server, enum link_task task, uint64_t limit_ns) {
   struct workers *workers = &server->workers;
   struct link *link = link_of(server, ROLE_WORKER);
-  link->must_revalidate = server->stock.has_run || server->now_ns >= workers->revalidated_ns + TICK_NS;
+  link->must_revalidate =
+      server->stock.has_run || server->now_ns >= workers->revalidated_ns + TICK_NS;
   if (link->must_revalidate) workers->revalidated_ns = server->now_ns;
   server->stock.has_run = false;
   struct result result = run(server, ROLE_WORKER, task, limit_ns);
@@ -303,8 +305,14 @@ static struct result try_once(struct server *server, enum link_task task, uint64
 
 struct result workers_try(struct server *server, enum link_task task, uint64_t limit_ns) {
   struct result result = try_once(server, task, limit_ns);
-  bool was_stale = result.kind == RESULT_BAILED && link_of(server, ROLE_WORKER)->outcome == OUTCOME_STALE;
+  bool was_stale =
+      result.kind == RESULT_BAILED && link_of(server, ROLE_WORKER)->outcome == OUTCOME_STALE;
   return was_stale && workers_prepare(server) ? try_once(server, task, limit_ns) : result;
+}
+
+bool workers_have_bailed(const struct server *server) {
+  const struct link *link = link_of(server, ROLE_WORKER);
+  return link->reported == server->workers.orders[ROLE_WORKER] && link->outcome == OUTCOME_BAILED;
 }
 
 void workers_copy_recipe(const struct server *server, struct recipe *recipe) {

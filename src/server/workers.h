@@ -9,6 +9,9 @@ bool workers_prepare(struct server *server);
 // Has that worker run the current input, with new draws.
 struct result workers_try(struct server *server, enum link_task task, uint64_t limit_ns);
 
+// Whether that run has bailed by itself, and not through the loss of its worker.
+bool workers_have_bailed(const struct server *server);
+
 // What decided the worker's latest run. Only valid until the next workers_prepare.
 void workers_copy_recipe(const struct server *server, struct recipe *recipe);
 

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "files/file.h"
 #include "files/inherit.h"
+#include "files/outside.h"
 #include "net/peer.h"
 #include "tree/access.h"
 #include "tree/disk.h"
@@ -50,6 +51,7 @@ static long start(const struct call *call) {
   adopt_input(setup);
   revalidate_start(setup->output_path ? path_try(setup->output_path) : NULL);
   inherit_descriptors(setup);
+  outside_start(setup->log_prefix, setup->log_fd);
   peer_start(setup->peer, setup->dialogue_fd);
   return 0;
 }

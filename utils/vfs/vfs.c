@@ -79,6 +79,8 @@ long vfs_idle(int64_t next_deadline, bool is_sleeping) {
   return outcome_of(take_turn, &(struct call){.arg = {next_deadline, is_sleeping}});
 }
 
+long vfs_follow_fork(void) { return outcome_of(peer_follow_fork, NULL); }
+
 long vfs_descriptor_to_map(int fd, int protection, int flags) {
   return outcome_of(mapping_descriptor, &(struct call){.arg = {fd, protection, flags}});
 }
@@ -177,6 +179,6 @@ struct vfs_changes vfs_revalidate(void) {
 void vfs_describe(struct control_observations *observations) {
   profile_attach(observations);
   revalidate_take_news();
-  peer_describe(&observations->peer);
+  peer_attach(&observations->peer);
   if (has_used_sockets) observations->uses_sockets = true;
 }

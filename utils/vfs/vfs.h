@@ -37,6 +37,10 @@ struct vfs_setup {
   // valid.
   const struct peer_setting *peer;
   int dialogue_fd;  // If not 0: a real descriptor for what the peer and the target say.
+  // If not NULL: a file created with this prefix leads to the real descriptor `log_fd`. It stays
+  // valid.
+  const char *log_prefix;
+  int log_fd;
 };
 
 // Adopts the process's descriptors, working directory, umask and limits. Returns NULL, or why not.
@@ -84,6 +88,9 @@ enum {
 // Every thread waits, so it is the peer's turn. `next_deadline` is the time until one wakes by
 // itself, and `is_sleeping` says that this is a plain sleep. May also return a verdict.
 long vfs_idle(int64_t next_deadline, bool is_sleeping);
+
+// The target forks, and only one side goes on. Returns 0 or a verdict.
+long vfs_follow_fork(void);
 
 // For mmap of a descriptor. Returns a real descriptor, still the VFS's, that the kernel can map
 // with the same arguments to the same effect; or a negated errno or a verdict.

@@ -26,7 +26,8 @@ struct run {
   // The worker's.
   enum phase phase;
   bool uses_vfs, is_persistent;
-  int pid;  // As the target sees it. A fresh run shows that of the worker which it repeats.
+  bool has_peer;  // The input is the other end of a socket.
+  int pid;        // As the target sees it. A fresh run shows that of the worker which it repeats.
   int real_pid, engine_pid;
   uint64_t hang_limit_ns;
   struct control_observations *seen;

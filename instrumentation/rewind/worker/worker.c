@@ -1,10 +1,13 @@
 #include "rewind/worker/worker.h"
 
+#include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include "base/syscall.h"
+#include "base/text.h"
 #include "rewind/calls/credentials.h"
 #include "rewind/calls/identity.h"
 #include "rewind/calls/kernel_files.h"
@@ -49,14 +52,39 @@ static void protect_control_block(struct control *control, struct control_server
               PROT_READ | PROT_WRITE);
 }
 
+// Returns 0 unless the run is shown.
+static int open_shown_file(const char *name) {
+  char path[PATH_MAX];
+  if (!worker.control->setup.show_path[0]) return 0;
+  text_format(path, sizeof path, "%s/%s", worker.control->setup.show_path, name);
+  int fd =
+      private_fds_move(raw_syscall(SYS_open, path, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND, 0600));
+  return fd > 0 ? fd : 0;
+}
+
+// A server that looks at its standard input must find there what it does under an init system.
+static void empty_standard_input(void) {
+  long null = raw_syscall(SYS_open, "/dev/null", O_RDWR);
+  raw_syscall(SYS_dup2, null, STDIN_FILENO);
+  raw_syscall(SYS_close, null);
+}
+
 static const char *start_files(void) {
+  static char log_prefix[PATH_MAX];
   const struct control_setup *setup = &worker.control->setup;
   const struct link_launch *launch = worker.launch;
   if (!run.uses_vfs) return kernel_files_start(launch->input_is_stdin);
   bool has_path = setup->input_path[0] && !launch->input_is_in_memory;
+  if (run.has_peer) empty_standard_input();
+  int log_fd = open_shown_file("report.run");
+  text_format(log_prefix, sizeof log_prefix, "%s/report.", setup->show_path);
   const char *problem = vfs_start(&(struct vfs_setup){
       .input_path = has_path ? setup->input_path : NULL,
-      .input_is_stdin = launch->input_is_stdin,
+      .input_is_stdin = launch->input_is_stdin && !run.has_peer,
+      .peer = &setup->peer,
+      .dialogue_fd = open_shown_file("dialogue"),
+      .log_prefix = log_fd ? log_prefix : NULL,
+      .log_fd = log_fd,
       .output_path = setup->output_path[0] ? setup->output_path : NULL,
       .first_private_fd = private_fds_first(),
       .has_mutator = setup->has_mutator,
@@ -136,7 +164,9 @@ static bool revalidate(void) {
   return !changes.checkpoint_is_stale;
 }
 
-static bool has_exited(long verdict) { return verdict == CALL_FINISHED && !WIFSIGNALED(run.status); }
+static bool has_exited(long verdict) {
+  return verdict == CALL_FINISHED && !WIFSIGNALED(run.status);
+}
 
 static long run_input(const struct order *order) {
   run.must_stop = false;
@@ -182,6 +212,7 @@ void worker_live(struct control *control, struct control_server *server, enum li
   struct link *link = &server->links[role];
   worker = (__typeof__(worker)){INTACT, control, &server->launch};
   run.uses_vfs = slot.uses_vfs;
+  run.has_peer = control->setup.peer.kind != PEER_NONE;
   run.is_persistent = server->launch.is_persistent;
   run.real_pid = (int)raw_syscall(SYS_getpid);
   run.engine_pid = control->setup.engine_pid;

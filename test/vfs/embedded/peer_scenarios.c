@@ -24,6 +24,7 @@ static void start_peer(enum peer_kind kind, const char *path, const char *text) 
   snprintf(peer_setting.path, sizeof peer_setting.path, "%s", path);
   setup.peer = &peer_setting;
   start_vfs("input", false);
+  vfs_describe(&observations);
   vfs_set_wait(&thread);
   first_input = text;
 }
@@ -235,7 +236,6 @@ SCENARIO(the_places_of_a_target_that_misses_the_peer_are_listed) {
   serve(SOCK_STREAM, "::1", 8080);
   long listener = serve(SOCK_STREAM, "127.0.0.1", 8080);
   CHECK(WAITING(accept, listener) == CALL_BAIL);
-  vfs_describe(&observations);
   CHECK(!observations.peer.has_met && !strcmp(observations.peer.places, "udp:80, tcp:8080"));
 }
 

@@ -77,6 +77,11 @@ def main() -> None:
     options, command = parse_with_command(parser())
     instances = find_instances(options.out)
     targets = {instance: recover(instance, command) for instance in instances}
+    if any(target.has_peer for target in targets.values()):
+        raise CampaignError(
+            "a build for coverage cannot be given a socket's peer\n"
+            "hint: start it as a real server, and use afl-run --send for each input of the queue"
+        )
     build = inspect_build(targets[instances[0]], options.object)
     inputs = distinct_inputs(targets)
     if not inputs:

@@ -1,18 +1,20 @@
 """Running one input as its campaign did. afl-run, rezzan-triage and afl-coverage all come here."""
 
 import os
+import resource
 import subprocess
 import tempfile
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self, TypeVar
 
 from .command import CommandError
+from .dialogue import Remark, read_remarks
 from .target import SANITIZER_VARIABLES, Target
 
 Item = TypeVar("Item")
@@ -20,6 +22,8 @@ Result = TypeVar("Result")
 
 LIBRARY_FOLDER = Path(__file__).parents[2]
 _HELPER = LIBRARY_FOLDER / "run-target"
+_FRESH_RUN = LIBRARY_FOLDER / "fresh-run"
+_FRESH_RUN_FAILED = 125
 
 # A report is the last thing that a run prints.
 _KEPT_BYTES = 1 << 18
@@ -77,6 +81,21 @@ def prepare(target: Target, data: bytes, scratch: Path, reporting: str) -> Launc
     return Launch(helper, words, environment)
 
 
+def _prepare_fresh(target: Target, data: bytes, scratch: Path, reporting: str) -> Launch:
+    """The same for a run that is emulated as in the campaign. `arguments` are fresh-run's."""
+    limits = dict(target.limits)
+    megabytes = limits.pop(resource.RLIMIT_AS, resource.RLIM_INFINITY) >> 20
+    itself = replace(target, arguments=[_FRESH_RUN.name, *target.arguments[1:]], limits=limits)
+    launch = prepare(itself, data, scratch, reporting)
+    (scratch / "data").write_bytes(data)
+    options = ["-o", str(scratch), *["-s"] * target.reads_stdin]
+    options += ["-m", str(megabytes)] if megabytes > 0 else []
+    options += ["-d", str(target.draws)] if target.draws else []
+    place = target.fixed_input or scratch / "input" / target.input_name
+    files = [str(scratch / "data"), str(place.absolute()), str(target.program)]
+    return replace(launch, arguments=[*options, *files, *launch.arguments])
+
+
 def _tail(descriptor: int) -> str:
     """The end of a file or a pipe of any length."""
     kept = bytearray()
@@ -92,7 +111,13 @@ def _read_logs(scratch: Path) -> tuple[str, ...]:
             return _tail(file.fileno())
 
     paths = sorted(scratch.glob("report.*"), key=lambda path: path.stat().st_mtime_ns)
-    return tuple(map(read, paths[-_MOST_LOGS:]))
+    return tuple(filter(None, map(read, paths[-_MOST_LOGS:])))
+
+
+def _show_dialogue(scratch: Path, show: Callable[[Remark], None]) -> None:
+    with suppress(FileNotFoundError), (scratch / "dialogue").open("rb") as file:
+        for remark in read_remarks(file):
+            show(remark)
 
 
 class Replayer:
@@ -117,20 +142,34 @@ class Replayer:
         *,
         shows_output: bool = False,
         traces: bool = False,
+        show_remark: Callable[[Remark], None] | None = None,
     ) -> Outcome:
         """With `traces`, a fatal signal leaves a stack even in a build without a sanitizer."""
         with scratch_folder() as scratch:
             # A file, because the target may have redirected or closed its standard error.
             quote = "'" if '"' in str(scratch) else '"'
             reporting = f"symbolize=0:log_path={quote}{scratch}/report{quote}"
-            launch = prepare(target, data, scratch, reporting)
+            is_fresh = target.needs_fresh_run
+            launch = (_prepare_fresh if is_fresh else prepare)(target, data, scratch, reporting)
+            program = _FRESH_RUN if is_fresh else target.program
             result = scratch / "result"
-            watch = ["-r", str(result), "-t", str(round(seconds * 1000)), *["-s"] * traces]
-            command = [*launch.helper, *watch, "--", str(target.program), *launch.arguments]
+            watch = [
+                "-r",
+                str(result),
+                "-t",
+                str(round(seconds * 1000)),
+                *["-s"] * (traces and not is_fresh),
+            ]
+            command = [*launch.helper, *watch, "--", str(program), *launch.arguments]
             errors = self._execute(command, launch.environment, shows_output)
             ending, _, stacks = os.fsdecode(result.read_bytes()).partition("\n")
             status = None if ending == "timeout" else os.waitstatus_to_exitcode(int(ending[7:]))
-            return Outcome(status, errors, _read_logs(scratch), stacks)
+            if show_remark:
+                _show_dialogue(scratch, show_remark)
+            reason = errors.partition(f"{_FRESH_RUN.name}: error: ")[2].strip()
+            if is_fresh and status == _FRESH_RUN_FAILED and reason:
+                raise CommandError(reason.replace(f"{_FRESH_RUN.name}: ", ""))
+            return Outcome(status, errors, _read_logs(scratch), "" if is_fresh else stacks)
 
     def _execute(self, command: list[str], environment: dict[str, str], shows_output: bool) -> str:
         with self._lock:

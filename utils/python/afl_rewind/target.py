@@ -6,12 +6,13 @@ import re
 import resource
 import shutil
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 
 from .campaign import CampaignError, Instance
 from .command import note
+from .dialogue import SOCKET_VARIABLE
 from .engine import EngineCommand, parse_engine_command
 from .record import Record, read_record
 
@@ -48,6 +49,21 @@ class Target:
     crash_exit_code: int | None
     hang_seconds: float  # A run that took longer was a hang.
     missing_variables: list[str]  # Withheld from the record, and not set now.
+    draws: Path | None = None  # The random bytes, times and schedule that an input's run had.
+
+    @property
+    def has_peer(self) -> bool:
+        """Whether the input is the other end of a socket."""
+        return bool(self.environment.get(SOCKET_VARIABLE))
+
+    @property
+    def needs_fresh_run(self) -> bool:
+        return self.has_peer or self.draws is not None
+
+    def for_saved(self, path: Path) -> "Target":
+        """The same, with the draws that the campaign has kept for this input, if any."""
+        draws = path.absolute().parent.parent / "draws" / path.name
+        return replace(self, draws=draws) if draws.is_file() else self
 
 
 def search_file(path: Path, pattern: bytes) -> bytes | None:

@@ -42,7 +42,10 @@ def find_saved(instance: Instance, command: Sequence[str]) -> list[Saved]:
     if not found:
         return []
     target = recover(instance, command)
-    return [Saved(path, path.stat().st_size, origin, instance, target) for origin, path in found]
+    return [
+        Saved(path, path.stat().st_size, origin, instance, target.for_saved(path))
+        for origin, path in found
+    ]
 
 
 @dataclass(frozen=True)

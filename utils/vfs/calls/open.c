@@ -9,6 +9,7 @@
 #include "files/device.h"
 #include "files/folder.h"
 #include "files/live.h"
+#include "files/outside.h"
 #include "files/pipe.h"
 #include "files/regular.h"
 #include "tree/access.h"
@@ -113,6 +114,8 @@ static long open_at(int folder_fd, long path, int flags, mode_t mode) {
   size_t length = path_read(text, path);
   if (!length) return -ENOENT;
   int fd = descriptor_next_free(0);
+  struct file *log = flags & O_CREAT ? outside_open_log(text) : NULL;
+  if (log) return descriptor_install(fd, log, flags & O_CLOEXEC);
   bool is_exclusive = flags & O_CREAT && flags & O_EXCL;
   int lookup =
       (flags & O_NOFOLLOW || is_exclusive ? 0 : PATH_FOLLOW) | (flags & O_CREAT ? PATH_CREATE : 0);

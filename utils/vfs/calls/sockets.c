@@ -97,7 +97,7 @@ static long accept_with(const struct call *c, int flags) {
   }
   if (c->arg[1] && address_write(peer_address(listener->first_waiting), c->arg[1], c->arg[2]))
     bail(WHY_CALL, "a fault loses a connection");
-  listener->first_waiting->is_taken = true;
+  if (listener->first_waiting->peer->is_peer) peer_note_accept();
   return install(fd, socket_take_waiting(listener), flags);
 }
 

@@ -16,6 +16,21 @@ struct held_write {
 
 static struct held_write *held, **held_end = &held;  // Journalled.
 
+static const char *log_prefix;
+static int log_fd;
+
+void outside_start(const char *prefix, int fd) {
+  log_prefix = prefix;
+  log_fd = fd;
+}
+
+struct file *outside_open_log(const char *path) {
+  if (!log_prefix || !string_after(path, log_prefix)) return NULL;
+  struct file *file = file_new(&outside_kind, NULL, O_WRONLY | O_APPEND);
+  file->real_fd = log_fd;
+  return file;
+}
+
 static long outside_read(struct file *file, struct io *io) {
   (void)io;
   bail(WHY_OUTSIDE, "the run reads inherited descriptor %d", file->real_fd);

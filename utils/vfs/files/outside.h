@@ -7,6 +7,13 @@
 // A file's offset counts the bytes that are held for it.
 extern const struct file_kind outside_kind;
 
+// A sanitizer's log has to leave the process, whatever the target has done to its user and its
+// root.
+void outside_start(const char *log_prefix, int log_fd);
+
+// NULL unless `path` names that log.
+struct file *outside_open_log(const char *path);
+
 // As it will be once the held bytes have been written.
 struct stat outside_status(const struct file *file);
 

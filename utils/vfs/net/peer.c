@@ -3,6 +3,7 @@
 #include <poll.h>
 
 #include "base/bytes.h"
+#include "files/pipe.h"
 #include "files/wait.h"
 #include "net/loopback.h"
 #include "net/place.h"
@@ -34,8 +35,7 @@ static struct peer {
 } * peer;
 
 bool network_is_isolated;
-static bool has_met;
-static char awaited_place[PEER_PLACES_BYTES];
+static struct peer_observations unseen, *seen = &unseen;
 
 void peer_start(const struct peer_setting *setting, int dialogue_fd) {
   if (!setting || setting->kind == PEER_NONE) return;
@@ -45,17 +45,17 @@ void peer_start(const struct peer_setting *setting, int dialogue_fd) {
   script_start(setting->delimiter, dialogue_fd);
 }
 
-void peer_describe(struct peer_observations *observations) {
-  if (has_met) observations->has_met = true;
-  if (!has_met && peer) bytes_copy(observations->places, place_list(), PEER_PLACES_BYTES);
-  if (*awaited_place) bytes_copy(observations->awaited_place, awaited_place, PEER_PLACES_BYTES);
+void peer_attach(struct peer_observations *observations) { seen = observations; }
+
+static void note_place(const struct socket *socket, const struct address *address) {
+  if (!seen->has_met) place_add_to_list(seen->places, socket, address);
 }
 
 void peer_note_bind(struct socket *socket, const struct address *address) {
   if (!peer || socket->is_peer) return;
-  place_remember(socket, address);
+  note_place(socket, address);
   socket->is_chosen = place_is_chosen(socket, address);
-  peer->target_listens |= socket->is_chosen;
+  if (socket->is_chosen) peer->target_listens = seen->has_bound = true;
 }
 
 static void renew_patience(void) {
@@ -81,12 +81,14 @@ static void open_socket(int family, int type) {
 static void meet(void) {
   peer->stage = STAGE_TALKING;
   renew_patience();
-  has_met = true;
+  seen->has_met = true;
 }
+
+void peer_note_accept(void) { meet(); }
 
 struct socket *peer_serve(const struct socket *caller, const struct address *to) {
   if (!peer || caller->is_peer) return NULL;
-  place_remember(caller, to);
+  note_place(caller, to);
   if (peer->target_listens || !place_is_chosen(caller, to)) return NULL;
   if (peer->socket && caller->type == SOCK_DGRAM)
     return caller->family == AF_UNIX && peer->socket->type == SOCK_DGRAM ? peer->socket : NULL;
@@ -132,6 +134,20 @@ void peer_hear_end(const struct socket *sender) {
   if (!peer || !sender->peer || sender->peer != peer->socket || sender->type == SOCK_DGRAM) return;
   if (!peer->has_heard_end) script_record_end(true);
   peer->has_heard_end = true;
+}
+
+// The side that is left behind stays silent, but keeps its ends of pipes and socket pairs open.
+long peer_follow_fork(const struct call *unused) {
+  (void)unused;
+  if (peer->stage == STAGE_MEETING) seen->fork_count++;
+  peer->busy_reader = NULL;
+  for (size_t fd = 0; fd < descriptors.capacity; fd++) {
+    struct file *file = descriptors.slots[fd].file;
+    if (!file) continue;
+    const struct socket *other = file->kind == &socket_kind ? file->inode->socket->peer : NULL;
+    if (file->kind == &pipe_kind || (other && !other->is_peer)) file_retain(file);
+  }
+  return 0;
 }
 
 static bool is_open_to_callers(const struct socket *socket) {
@@ -197,11 +213,6 @@ static long wait_to_meet(int64_t next_deadline) {
 }
 
 static long try_to_meet(int64_t next_deadline) {
-  if (peer->is_server) return wait_to_meet(next_deadline);
-  if (peer->socket && peer->socket->peer && peer->socket->peer->is_taken) {
-    meet();
-    return VFS_IDLE_NEWS;
-  }
   struct socket *listener = peer->socket ? NULL : find_listener();
   if (!listener || !listener->is_awaited) return wait_to_meet(next_deadline);
   if (listener->family == AF_UNIX)
@@ -267,7 +278,7 @@ static void note_awaited_listener(void) {
   for (const struct socket *socket = newest_socket; socket; socket = socket->earlier)
     if (socket->is_awaited && is_open_to_callers(socket) &&
         (socket->has_chosen_port || socket->family == AF_UNIX))
-      place_spell(awaited_place, sizeof awaited_place, socket, &socket->own);
+      place_spell(seen->awaited_place, sizeof seen->awaited_place, socket, &socket->own);
 }
 
 long peer_take_turn(int64_t next_deadline, bool is_sleeping) {

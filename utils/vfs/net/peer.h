@@ -33,6 +33,9 @@ struct socket *peer_serve(const struct socket *caller, const struct address *to)
 // The target has connected to the socket that peer_serve returned.
 void peer_accept(struct socket *listener);
 
+// The target accepts the peer's connection.
+void peer_note_accept(void);
+
 // Reads `bytes` of a message for the peer.
 long peer_hear(struct socket *sender, struct message *message, size_t bytes);
 
@@ -48,4 +51,8 @@ void peer_note_block(void);
 // See vfs_idle.
 long peer_take_turn(int64_t next_deadline, bool is_sleeping);
 
-void peer_describe(struct peer_observations *observations);
+// See vfs_follow_fork.
+call_handler peer_follow_fork;
+
+// From now on they are kept up to date.
+void peer_attach(struct peer_observations *observations);

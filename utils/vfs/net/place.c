@@ -7,8 +7,6 @@
 
 static const struct peer_setting *chosen;
 static char absolute_path[PATH_MAX];  // A server may change its working directory.
-static char list[PEER_PLACES_BYTES];
-static size_t list_bytes;
 
 void place_start(const struct peer_setting *setting) {
   chosen = setting;
@@ -57,7 +55,7 @@ size_t place_spell(char *text, size_t capacity, const struct socket *socket,
   return text_format(text, capacity, "unix:%s%s", *path ? "" : "@", *path ? path : path + 1);
 }
 
-static bool is_listed(const char *name) {
+static bool is_listed(const char *list, const char *name) {
   for (const char *at = list; *at; at++) {
     const char *rest = at == list || at[-1] == ' ' ? string_after(at, name) : NULL;
     if (rest && (!*rest || *rest == ',')) return true;
@@ -65,13 +63,10 @@ static bool is_listed(const char *name) {
   return false;
 }
 
-void place_remember(const struct socket *socket, const struct address *address) {
-  if (vfs_phase == VFS_RUN) return;
+void place_add_to_list(char list[PEER_PLACES_BYTES], const struct socket *socket,
+                       const struct address *address) {
   char name[sizeof "unix:" + sizeof address->storage];
-  size_t length = place_spell(name, sizeof name, socket, address);
-  if (is_listed(name) || list_bytes + sizeof ", " + length > sizeof list) return;
-  list_bytes += text_format(list + list_bytes, sizeof list - list_bytes, "%s%s",
-                            list_bytes ? ", " : "", name);
+  size_t length = place_spell(name, sizeof name, socket, address), used = string_length(list);
+  if (is_listed(list, name) || used + sizeof ", " + length > PEER_PLACES_BYTES) return;
+  text_format(list + used, PEER_PLACES_BYTES - used, "%s%s", used ? ", " : "", name);
 }
-
-const char *place_list(void) { return list; }

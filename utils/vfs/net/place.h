@@ -12,6 +12,6 @@ bool place_is_chosen(const struct socket *socket, const struct address *address)
 size_t place_spell(char *text, size_t capacity, const struct socket *socket,
                    const struct address *address);
 
-// Adds to a list for users, such as "tcp:80, udp:53". Only start-up's places are kept.
-void place_remember(const struct socket *socket, const struct address *address);
-const char *place_list(void);
+// Adds to a list for users, such as "tcp:80, udp:53", unless it is there or does not fit.
+void place_add_to_list(char list[PEER_PLACES_BYTES], const struct socket *socket,
+                       const struct address *address);

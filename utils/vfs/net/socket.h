@@ -104,7 +104,6 @@ struct socket {
   bool is_accepted;  // The server's end of a connection, which only borrows its address.
   bool is_peer;      // The input's own end.
   bool is_chosen;    // It is bound to the place where the peer calls.
-  bool is_taken;     // By accept.
   bool is_drain;     // AF_UNIX: what is sent here vanishes.
   bool is_awaited;   // The target has looked for more since the peer's last turn.
   bool has_chosen_host, has_chosen_port;  // TCP and UDP: through bind.

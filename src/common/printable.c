@@ -1,4 +1,4 @@
-#include "fuzz/printable.h"
+#include "common/printable.h"
 
 #include <locale.h>
 #include <stdio.h>
