@@ -1,7 +1,7 @@
 """What is compared: the targets, and the configurations that they run in."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 
@@ -50,15 +50,21 @@ class Target:
     arguments: tuple[str, ...]
     build: Builder
     build_harness: Builder | None = None
+    # A server is rewound as it is, through this socket. For plain forks it needs a patch.
+    socket: str | None = None
+    build_patched: Builder | None = None
 
     def allows(self, config: Config) -> bool:
+        if self.socket and "AFL_PROFILE_NO_VFS" in config.settings:
+            return False
         return self.build_harness is not None or not config.is_harness
 
     def command(self, config: Config) -> list[str]:
         """The command line under a configuration. Builds the program if need be."""
         if config.is_harness and self.build_harness:
             return [str(self.build_harness(config.flavor))]
-        return [str(self.build(config.flavor)), *self.arguments]
+        build = self.build if config.rewinds else self.build_patched or self.build
+        return [str(build(config.flavor)), *self.arguments]
 
 
 SEEDS = ROOT / "testcases"
@@ -80,6 +86,12 @@ def _tool(name: str, seeds: str, *arguments: str, harness: Builder | None = None
 def _library(name: str, seeds: str, *units: Unit) -> Target:
     command, harness = _program(name, _COMMAND, *units), _program(f"{name}-loop", _LOOP, *units)
     return Target(name, SEEDS / seeds, ("@@",), command, harness)
+
+
+def _server(name: str, port: int, unit: Unit) -> Target:
+    patched = _program(f"{name}-patched", replace(unit, flags=("-DHAND_PATCHED",)))
+    build = _program(name, unit)
+    return Target(name, SEEDS / name, (str(port),), build, None, f"tcp:{port}", patched)
 
 
 @cache
@@ -114,6 +126,11 @@ TARGETS = {
             Unit(
                 SOURCES / "json.cc", needs=("/usr/include/nlohmann/json.hpp", "nlohmann-json3-dev")
             ),
+        ),
+        _server(
+            "http",
+            8080,
+            Unit(SOURCES / "http.cc", needs=("/usr/include/boost/beast.hpp", "libboost-dev")),
         ),
     )
 }

@@ -113,6 +113,8 @@ def start(
     if config.rewinds:
         command += ["-P", "profile"]
         chosen["AFL_PROFILE_TIME"] = str(PROFILING_SECONDS)
+        if setup.target.socket:
+            chosen["AFL_PROFILE_SOCKET"] = setup.target.socket
     cwd, log = work / name, work / f"{name}.log"
     cwd.mkdir()
     with log.open("wb") as output:

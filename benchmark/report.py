@@ -82,6 +82,10 @@ TARGET_RATIOS = [
     ("Campaign speed: rewind, over AFL++", Comparison("campaign", "profile", "stock")),
     ("Replay speed: rewind, over AFL++", Comparison("replay", "profile", "stock")),
     (
+        "Replay speed: rewind with ReZZan, over AFL++",
+        Comparison("replay", "profile-rezzan", "stock"),
+    ),
+    (
         "Campaign speed: rewind with ReZZan, over the harness with ASan",
         Comparison("campaign", "profile-rezzan", "loop-asan"),
     ),
