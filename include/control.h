@@ -144,6 +144,7 @@ struct control_status {
   struct control_timing trials;
   control_counter trials_bailed;  // Trials that would have needed a plain fork, crashes included.
   struct control_timing loop_trials;  // In the stock loop, after its first iteration.
+  struct control_timing warm_trials;  // Rewound runs of one input in a row, to compare with those.
   control_counter loop_mismatches;    // The stock loop changed its answer to an input.
   control_counter loop_crashes_lost;  // It crashed, and a plain fork did not.
 

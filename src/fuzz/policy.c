@@ -131,7 +131,10 @@ static void choose_mode(struct policy *policy, const struct measurements *now) {
 static void step_profiling(struct policy *policy, const struct measurements *now) {
   const struct measurements *last = &policy->last;
   run_times_add(&policy->fork_times, last->profiling, now->profiling);
-  run_times_add(&policy->trial_times, last->trials, now->trials);
+  if (now->warm_trials.runs > last->warm_trials.runs)
+    run_times_add(&policy->trial_times, last->warm_trials, now->warm_trials);
+  else
+    run_times_add(&policy->trial_times, last->trials, now->trials);
   run_times_add(&policy->loop_times, last->loop_trials, now->loop_trials);
   if (now->profile_size != last->profile_size) policy->grown_ms = now->now_ms;
   if (is_profile_complete(policy, now)) choose_mode(policy, now);
@@ -195,12 +198,22 @@ static bool follow_stability(struct policy *policy, const struct measurements *n
   return !policy->is_random;
 }
 
+// A bail costs a fork, which a harness's loop would not have needed.
+static bool do_forks_favour_loop(const struct policy *policy, uint64_t forked_ns, uint64_t runs) {
+  uint64_t loop_ns = run_times_typical(&policy->loop_times), bail_ns = forked_ns / runs;
+  return policy->loop_times.count >= FEWEST_SAMPLES_TO_JUDGE && !does_loop_leak(policy) &&
+         bail_ns > loop_ns / 4 &&
+         (run_times_percentile(&policy->trial_times, 0) + bail_ns) * 100 > loop_ns * SLOWER_THAN_LOOP_PERCENT;
+}
+
 static void reconsider_rewinding(struct policy *policy, const struct measurements *now) {
   uint64_t forked = now->runs_forked - policy->start.runs_forked;
   uint64_t runs = forked + now->runs_rewound - policy->start.runs_rewound;
   if (elapsed_ms(policy, now) < policy->window_ms || runs < FEWEST_RUNS_TO_JUDGE) return;
   if (nearly_all_bail(forked, runs)) {
     fall_back(policy, now, REASON_BAILS);
+  } else if (do_forks_favour_loop(policy, now->forked_ns - policy->start.forked_ns, runs)) {
+    enter(policy, now, CONTROL_STOCK_LOOP, REASON_LOOP_FASTER);
   } else {
     policy->start = *now;
     policy->window_ms = smaller(2 * policy->window_ms, LONGEST_WINDOW_MS);

@@ -18,9 +18,9 @@ struct measurements {
   bool is_persistent, has_server;
   bool has_dry_run_ended;  // So a runtime that is not serving by now never will.
   uint64_t profile_size;   // Any figure that changes while the profile grows.
-  struct timing profiling, trials, loop_trials;
+  struct timing profiling, trials, loop_trials, warm_trials;
   uint64_t trials_bailed, loop_mismatches, loop_crashes_lost;
-  uint64_t runs_rewound, runs_forked;
+  uint64_t runs_rewound, runs_forked, forked_ns;
   uint64_t audit_mismatches, audits_random, audits_drawn, files_changed;
   // The engine's latest statistics. The serial number changes with each new set.
   uint64_t stats_serial, edges, variable_edges;

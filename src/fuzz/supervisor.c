@@ -81,6 +81,8 @@ static struct measurements measure(const struct supervisor *self, uint64_t now_m
       .profiling = read_timing(&status->profiling),
       .trials = read_timing(&status->trials),
       .loop_trials = read_timing(&status->loop_trials),
+      .warm_trials = read_timing(&status->warm_trials),
+      .forked_ns = status->forked.nanoseconds,
       .trials_bailed = status->trials_bailed,
       .loop_crashes_lost = status->loop_crashes_lost,
       .audits_drawn = status->audits_drawn,

@@ -8,9 +8,10 @@
 #include "server/crashes.h"
 #include "server/input.h"
 #include "server/stock.h"
+#include "server/workers.h"
 
-// A trial costs a fork, so it is made for few inputs, and measures many iterations.
-enum { INPUTS_PER_TRIAL = 8, ITERATIONS_PER_TRIAL = 12 };
+// A trial costs a fork, so there is one in each tick, and it measures many iterations.
+enum { ITERATIONS_PER_TRIAL = 12 };
 
 static bool has_stopped(struct result result) {
   return result.kind == RESULT_ENDED && WIFSTOPPED(result.status);
@@ -19,8 +20,8 @@ static bool has_stopped(struct result result) {
 struct result loop_answer(struct server *server) {
   bool has_history = server->stock.stopped_child;
   struct result result = stock_answer_in_loop(server);
-  // The edges of a harness's lazy set-up would make every first iteration look unstable. A loop that
-  // ends with its second iteration gives no such edges to the first.
+  // The edges of a harness's lazy set-up would make every first iteration look unstable. So the map
+  // comes from a second one, unless that ends the loop.
   if (!has_history && has_stopped(result)) {
     static struct map_copy first_map;
     coverage_save(&server->coverage, &first_map);
@@ -62,20 +63,33 @@ static bool leaves_others_alone(struct server *server, const uint8_t *other, siz
   return !is_known || after == before;
 }
 
+static void try_loop(struct server *server, const uint8_t *other, size_t bytes) {
+  // The first iteration does the harness's lazy set-up.
+  input_substitute(other, bytes);
+  bool has_loop = has_stopped(stock_try_in_loop(server, stock_limit_ns(server)));
+  input_end_substitution();
+  if (has_loop && !leaves_others_alone(server, other, bytes)) server->status->loop_mismatches++;
+  stock_end_loop(server);
+}
+
+// The loop's rival gets the same chance to warm up, which a trial between two forks has not.
+static void time_rewinding(struct server *server) {
+  for (int i = 0; i < ITERATIONS_PER_TRIAL && workers_prepare(server); i++) {
+    uint64_t start = now_ns();
+    if (workers_try(server, TASK_TRY, stock_extra_limit_ns(server)).kind != RESULT_ENDED) return;
+    if (i > 0) timing_add(&server->status->warm_trials, start);
+  }
+}
+
 void loop_try_input(struct server *server) {
-  static unsigned inputs;
+  static uint64_t due_ns;
   static uint8_t *other;
   static size_t other_bytes;
-  if (inputs++ % INPUTS_PER_TRIAL) return;
-  if (other) {
-    // The first iteration does the harness's lazy set-up.
-    input_substitute(other, other_bytes);
-    bool has_loop = has_stopped(stock_try_in_loop(server, stock_limit_ns(server)));
-    input_end_substitution();
-    if (has_loop && !leaves_others_alone(server, other, other_bytes)) server->status->loop_mismatches++;
-    stock_end_loop(server);
-  }
+  if (server->now_ns < due_ns || !input.fits_a_worker) return;
+  if (other) try_loop(server, other, other_bytes);
+  time_rewinding(server);
   free(other);
   other = malloc(input.bytes + 1);
   if (other) memcpy(other, input.data, other_bytes = input.bytes);
+  due_ns = now_ns() + CONTROL_TICK_MS * NS_PER_MS;
 }

@@ -3,10 +3,14 @@
 import os
 import re
 import shutil
+import signal
+from pathlib import Path
 
 import pytest
 
-from support import BIN, BUILD, run, write_seeds
+from fuzz.live import processes_in, wait_until
+from rewind.replaying import children
+from support import BIN, BUILD, CLANG, run, write_seeds
 
 REQUIRED_STATS = {
     *("mode", "mode_reason", "runs_rewound", "runs_forked", "reprofiles"),
@@ -66,13 +70,80 @@ def test_dictionary(start, target, tmp_path):
     campaign.rewind_and_stop()
 
 
-def test_cmplog(start, target):
-    logging = target("parser", AFL_LLVM_CMPLOG="1")
-    campaign = start([target("parser"), "@@"], "-c", logging, "-l", 3)
+def test_cmplog_finds_a_magic_value(start, target):
+    logging = target("magic", AFL_LLVM_CMPLOG="1")
+    # Debian 12's engine starts the main target in any case.
+    campaign = start([logging, "@@"], "-c", logging, "-l", 3, env={"AFL_PROFILE_TIME": "0"})
+    campaign.wait_until(lambda: campaign.inputs("crashes"))
     # One worker for each of the two programs.
     campaign.wait_for(workers_started=2).rewind_and_stop()
-    assert "cmplog_refusal" not in campaign.ours
-    assert all(path.read_bytes().startswith(b"CRASH") for path in campaign.inputs("crashes"))
+    assert "cmplog_refusal" not in campaign.ours and "ignores the -c" not in campaign.output
+    assert {path.read_bytes()[:4] for path in campaign.inputs("crashes")} == {b"\x8d\x1e\xc7\x5a"}
+
+
+def test_cmplog_binary_is_used_or_the_user_is_told(start, target):
+    logging = target("magic", AFL_LLVM_CMPLOG="1")
+    campaign = start([target("magic"), "@@"], "-c", logging, "-l", 3)
+    campaign.wait_until(lambda: campaign.inputs("crashes") or "with -c 0" in campaign.output)
+
+
+@pytest.mark.parametrize("refused", ["main", "cmplog"])
+def test_input_reaches_both_programs_when_one_is_not_rewound(start, target, refused):
+    main = target("magic", *(["-static"] if refused == "main" else []), AFL_LLVM_CMPLOG="1")
+    logging = target("magic", *(["-static"] if refused == "cmplog" else []), AFL_LLVM_CMPLOG="1")
+    campaign = start([main, "@@"], "-c", logging, "-l", 3, env={"AFL_PROFILE_TIME": "0"})
+    campaign.wait_until(lambda: campaign.inputs("crashes"))
+
+
+def test_hang_is_saved(start, target, tmp_path):
+    (tmp_path / "words").write_text('word="STALL"\n')
+    settings = {"AFL_PROFILE_TIME": "0", "AFL_HANG_TMOUT": "700"}
+    campaign = start([target("magic"), "@@"], "-x", "words", "-t", 300, env=settings)
+    campaign.wait_until(lambda: any(b"STALL" in hang.read_bytes() for hang in campaign.inputs("hangs")))
+    assert campaign.stop().ours["mode"] == "rewind"
+
+
+def test_campaign_goes_on_without_its_supervisor(start, target, tmp_path):
+    campaign = start([target("parser"), "@@"], "-V", 6, env={"AFL_PROFILE_TIME": "100"})
+    campaign.wait_for(mode="profiling")
+    names = {pid: Path(f"/proc/{pid}/comm") for pid in children(campaign.process.pid)}
+    (supervisor,) = [pid for pid, name in names.items() if name.read_text() == "afl-supervisor\n"]
+    os.kill(supervisor, signal.SIGKILL)
+    campaign.wait_until(lambda: "the supervisor has died" in campaign.output)
+    assert campaign.process.wait(60) == 0
+    assert int(campaign.engine["execs_done"]) > 0
+    wait_until(lambda: not processes_in(tmp_path))
+
+
+def test_second_campaign_shares_a_temporary_folder(start, target, tmp_path):
+    (tmp_path / "ram").mkdir()
+    for name in ("first", "second"):
+        start([target("parser"), "@@"], "-S", name, name=name, env={"AFL_TMPDIR": "ram"}).rewind_and_stop()
+        assert not list((tmp_path / "ram").iterdir())
+
+
+def test_main_instance_with_a_share_in_its_name(start, target):
+    campaign = start([target("parser"), "@@"], "-M", "main:1/2", name="main").rewind_and_stop()
+    assert len(campaign.inputs("queue")) > 1
+
+
+def test_asan_as_a_shared_library(start, target):
+    runtime = Path(run([CLANG, "-print-file-name=libclang_rt.asan-x86_64.so"]).stdout.strip())
+    flags = ["-fsanitize=address", "-shared-libasan", f"-Wl,-rpath,{runtime.parent}"]
+    start([target("parser", *flags), "@@"]).rewind_and_stop()
+
+
+def test_iteration_of_a_loop_is_not_an_exit_with_zero(start, target):
+    campaign = start([target("harness", "-DLEAK")], env={"AFL_CRASH_EXITCODE": "0"})
+    assert not campaign.wait_for(runs_rewound=100).stop().inputs("crashes")
+
+
+@pytest.mark.parametrize("longest", [1_200_000, 3_000_000])
+def test_input_above_a_mebibyte_arrives_whole(start, target, library, longest):
+    settings = {"AFL_CUSTOM_MUTATOR_LIBRARY": str(library("padder")), "AFL_PROFILE_TIME": "0"}
+    campaign = start([target("long_input"), "@@"], "-G", longest, env=settings)
+    campaign.wait_until(lambda: len(campaign.inputs("queue")) > 1)
+    assert not campaign.rewind_and_stop().inputs("crashes")
 
 
 def test_custom_mutator(start, target, library, tmp_path):
@@ -129,7 +200,7 @@ def test_two_instances_sync(start, target, tmp_path):
 
 def test_tree_works_where_the_loader_cannot_name_it(start, target, tmp_path):
     tree = tmp_path / "a b:$LIB ünï"
-    for name in ("bin/afl-fuzz", "lib/afl-rewind/librewind.so", "lib/afl-rewind/libengine-hook.so"):
+    for name in ("bin/afl-fuzz", "lib/afl-rewind/librewind.so", "lib/afl-rewind/libserver.so"):
         (tree / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(BUILD / name, tree / name)
     campaign = start([target("parser"), "@@"], fuzzer=tree / "bin/afl-fuzz").rewind_and_stop()

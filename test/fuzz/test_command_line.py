@@ -35,7 +35,7 @@ OUR_VARIABLES = {
 def test_profile_option_is_found_and_removed(handed_over, given, passed):
     engine = handed_over("afl-fuzz", *shlex.split(given))
     assert engine["argv"] == shlex.split(passed)
-    assert "AFL_PRELOAD" in engine["env"]
+    assert "libserver.so" in engine["env"]["LD_PRELOAD"]
 
 
 @pytest.mark.parametrize(

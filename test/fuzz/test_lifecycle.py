@@ -32,6 +32,7 @@ def test_nothing_outlives_the_engine(start, target, tmp_path, kill, number):
 
 def test_segments_of_a_static_target_are_removed(start, target):
     campaign = start([target("parser", "-static"), "@@"]).wait_for(mode="fork")
+    assert segments_of(campaign.process.pid)
     campaign.process.kill()
     wait_until(lambda: not segments_of(campaign.process.pid), seconds=30)
 

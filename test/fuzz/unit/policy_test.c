@@ -204,7 +204,7 @@ static void rewinds_a_faster_loop_that_is_unstable(void) {
 
 static void rewinds_a_loop_that_is_barely_faster(void) {
   now.is_persistent = true;
-  target.loop_time = target.trial_time * 9 / 10;
+  target.loop_time = target.trial_time * 19 / 20;
   profile();
   assert(is_rewinding());
 }
@@ -214,6 +214,35 @@ static void a_harness_falls_back_to_its_loop(void) {
   target.bails_per_tick = RUNS_PER_TICK;
   profile();
   assert(is(CONTROL_STOCK_LOOP, REASON_BAILS));
+}
+
+static void a_harness_whose_bails_cost_more_than_its_loop_keeps_it(void) {
+  now.is_persistent = true;
+  target.loop_time = target.trial_time * 2;
+  profile();
+  assert(is_rewinding());
+  for (int i = 0; i < 200 && is_rewinding(); i++) {
+    now.forked_ns += 10 * target.loop_time * RUNS_PER_TICK;
+    tick();
+  }
+  assert(is(CONTROL_STOCK_LOOP, REASON_LOOP_FASTER));
+}
+
+static void a_loop_that_loses_a_crash_is_rewound_even_if_random(void) {
+  now.is_persistent = true;
+  now.audits_drawn = now.loop_crashes_lost = 1;
+  target.loop_time = target.trial_time / 2;
+  profile();
+  assert(is_rewinding() && policy.is_random);
+}
+
+static void draws_excuse_no_mismatch(void) {
+  profile();
+  now.audits_drawn += 20;
+  tick();
+  now.audit_mismatches++;
+  tick();
+  assert(is(CONTROL_PROFILING, REASON_MISMATCH));
 }
 
 static void mismatches_descend_the_ladder(void) {
@@ -299,6 +328,9 @@ static void forks_when_the_runtime_does_not_serve(void) {
   now.attachment = CONTROL_ABSENT;
   now.has_dry_run_ended = true;
   start();
+  assert(is(CONTROL_FORK, REASON_NO_SERVER));
+  now.has_server = true;
+  start();
   assert(is(CONTROL_FORK, REASON_ABSENT));
   now.attachment = CONTROL_LOADED;
   start();
@@ -320,6 +352,9 @@ int main(int argc, char **argv) {
   SCENARIO(profiling_ends_after_five_seconds_of_growth);
   SCENARIO(profiling_starts_with_the_first_run);
   SCENARIO(a_launcher_that_refuses_is_waited_out);
+  SCENARIO(a_harness_whose_bails_cost_more_than_its_loop_keeps_it);
+  SCENARIO(a_loop_that_loses_a_crash_is_rewound_even_if_random);
+  SCENARIO(draws_excuse_no_mismatch);
   SCENARIO(many_bails_are_no_reason_to_fork);
   SCENARIO(forks_while_everything_bails);
   SCENARIO(only_lasting_bails_end_rewinding);
