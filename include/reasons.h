@@ -1,7 +1,7 @@
 // Why a run bails, or a target is not rewound at all.
 //
-// A code is stable: the profile holds its name, and tools choose their advice by it. The phrase that
-// goes with it is for people, and may change.
+// A code is stable: the profile holds its name, and tools choose their advice by it. The phrase
+// that goes with it is for people, and may change.
 #pragma once
 
 #define REASON_CODES(CODE)                                                                       \

@@ -31,10 +31,10 @@ enum link_role { ROLE_WORKER, ROLE_FRESH, LINK_ROLES };
 
 // Where a worker takes its snapshot.
 enum link_start {
-  START_NONE,       // The slot is to be empty.
-  START_AT_INPUT,   // At the first thing that depends on the input.
-  START_AT_DRAW,    // Or at the first draw, if that comes earlier.
-  START_AFTER_FORK, // As soon as the stock server's code is done.
+  START_NONE,        // The slot is to be empty.
+  START_AT_INPUT,    // At the first thing that depends on the input.
+  START_AT_DRAW,     // Or at the first draw, if that comes earlier.
+  START_AFTER_FORK,  // As soon as the stock server's code is done.
 };
 
 struct link_slot {
@@ -51,7 +51,8 @@ struct link_launch {
   // Written in the engine's child, just before it becomes the target.
   _Atomic uint32_t serial;
   int32_t request_fd, answer_fd;  // The engine's ends of the pipes.
-  int32_t stdin_fd;               // The engine's descriptor for the target's standard input, if that is a file; or -1.
+  int32_t stdin_fd;  // The engine's descriptor for the target's standard input, if that is a file;
+                     // or -1.
   int32_t map_id, comparisons_id, input_id;  // System V segments, or -1.
   bool is_persistent;
   // Written by the target's first process.

@@ -11,8 +11,8 @@ struct control_block {
   struct control *control;
 };
 
-// Creates the block, with room for inputs of `input_bytes`. It is set to rewind every run, with what
-// our variables and the engine's say, no supervisor, no audits, and nothing kept on the disk.
+// Creates the block, with room for inputs of `input_bytes`. It is set to rewind every run, with
+// what our variables and the engine's say, no supervisor, no audits, and nothing kept on the disk.
 struct control_block control_block_create(size_t input_bytes);
 
 // Ends the command if the path is too long.

@@ -8,11 +8,15 @@
 #include <unistd.h>
 
 #include "common/alloc.h"
+#include "common/string_list.h"
 
 char *paths_library_file(const char *name) {
   char *executable = realpath("/proc/self/exe", NULL);
   if (!executable) fail("cannot resolve /proc/self/exe: %s", strerror(errno));
-  char *path = checked_format("%s/lib/afl-rewind/%s", dirname(dirname(executable)), name);
+  const char *folder = dirname(executable);
+  bool is_inside = has_suffix(folder, "/lib/afl-rewind");
+  char *path = is_inside ? checked_format("%s/%s", folder, name)
+                         : checked_format("%s/lib/afl-rewind/%s", dirname(executable), name);
   free(executable);
   if (access(path, R_OK) != 0) {
     message_error("cannot read '%s': %s", path, strerror(errno));

@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-// The absolute path of `name` in our library folder, ../lib/afl-rewind from the real executable.
+// The absolute path of `name` in our library folder, ../lib/afl-rewind from a command in bin/.
 // Ends the command if that file is missing.
 char *paths_library_file(const char *name);
 

@@ -13,6 +13,7 @@ enum {
   // A fork's measured time leaves out two hand-offs that a rewound run does not need.
   SLOWER_THAN_FORK_PERCENT = 200,
   FAR_SLOWER_PERCENT = 400,  // Clear even from a few runs.
+  SLOW_RUN_NS = 2 * 1000 * 1000,
 
   // The engine stays with one queue entry for a while, so a short spell of bails proves little.
   FIRST_WINDOW_MS = 1000,
@@ -56,7 +57,11 @@ static bool are_trials_slower(const struct policy *policy, const struct run_time
 }
 
 static bool is_loop_far_faster(const struct policy *policy) {
-  return are_trials_slower(policy, &policy->loop_times, FAR_SLOWER_PERCENT);
+  // Runs that slow leave time for few samples, but no stall of the machine explains them.
+  uint64_t trial_ns = run_times_percentile(&policy->trial_times, 0);
+  bool is_obvious = policy->loop_times.count > 0 && trial_ns > SLOW_RUN_NS &&
+                    trial_ns > 20 * run_times_typical(&policy->loop_times);
+  return is_obvious || are_trials_slower(policy, &policy->loop_times, FAR_SLOWER_PERCENT);
 }
 
 // A random harness varies in any mode, so its loop is not to blame. But a crash that needs its
@@ -120,7 +125,8 @@ static void choose_mode(struct policy *policy, const struct measurements *now) {
     enter(policy, now, CONTROL_REWIND, REASON_PROFILED);
   else if (nearly_all_bail(now->trials_bailed - policy->start.trials_bailed, trials))
     fall_back(policy, now, REASON_BAILS);
-  else if (!does_loop_leak(policy) && are_trials_slower(policy, &policy->loop_times, loop_margin))
+  else if (!does_loop_leak(policy) && (is_loop_far_faster(policy) ||
+                                       are_trials_slower(policy, &policy->loop_times, loop_margin)))
     enter(policy, now, CONTROL_STOCK_LOOP, REASON_LOOP_FASTER);
   else if (are_trials_slower(policy, &policy->fork_times, fork_margin))
     enter(policy, now, CONTROL_FORK, REASON_FORKS_FASTER);
@@ -203,7 +209,8 @@ static bool do_forks_favour_loop(const struct policy *policy, uint64_t forked_ns
   uint64_t loop_ns = run_times_typical(&policy->loop_times), bail_ns = forked_ns / runs;
   return policy->loop_times.count >= FEWEST_SAMPLES_TO_JUDGE && !does_loop_leak(policy) &&
          bail_ns > loop_ns / 4 &&
-         (run_times_percentile(&policy->trial_times, 0) + bail_ns) * 100 > loop_ns * SLOWER_THAN_LOOP_PERCENT;
+         (run_times_percentile(&policy->trial_times, 0) + bail_ns) * 100 >
+             loop_ns * SLOWER_THAN_LOOP_PERCENT;
 }
 
 static void reconsider_rewinding(struct policy *policy, const struct measurements *now) {

@@ -22,7 +22,8 @@ struct audit {
 static uint64_t due_ns;
 
 bool audit_is_due(const struct server *server) {
-  return server->now_ns >= due_ns && control->setup.audits && !server->is_cmplog && !input.is_repeat;
+  return server->now_ns >= due_ns && control->setup.audits && !server->is_cmplog &&
+         !input.is_repeat;
 }
 
 // Returns false if the run gave nothing to compare.
@@ -136,8 +137,9 @@ struct result audit_answer(struct server *server, struct result rewound) {
   bool has_drawn = workers_drawn(server);
   conclude(server, &audit, judge(server, &audit, plain));
   // A fork that is late on a busy machine is no reason to drop an input that has just finished.
-  bool is_rewound_better = plain.kind == RESULT_TIMED_OUT ||
-                           (has_drawn && plain.kind == RESULT_ENDED && !crashes_is_one(server, plain));
+  bool is_rewound_better =
+      plain.kind == RESULT_TIMED_OUT ||
+      (has_drawn && plain.kind == RESULT_ENDED && !crashes_is_one(server, plain));
   coverage_restore(&server->coverage, is_rewound_better ? &rewound_map : &answer_map);
   return is_rewound_better ? rewound : plain;
 }

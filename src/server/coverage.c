@@ -70,7 +70,8 @@ void coverage_restore(struct coverage *coverage, const struct map_copy *copy) {
 bool known_edges_cover(const struct known_edges *known, const uint8_t *map, size_t bytes) {
   if (known->marks.size != bytes) return false;
   uint8_t news = 0;
-  for (size_t i = 0; i < bytes; i++) news |= (map[i] ? SEEN_HIT : SEEN_MISSED) & ~known->marks.bytes[i];
+  for (size_t i = 0; i < bytes; i++)
+    news |= (map[i] ? SEEN_HIT : SEEN_MISSED) & ~known->marks.bytes[i];
   return !news;
 }
 

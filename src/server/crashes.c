@@ -95,7 +95,8 @@ static void save_vouched(void) {
 }
 
 void crashes_vouch_for(struct server *server, struct result result, const struct recipe *recipe) {
-  if (!crashes_is_one(server, result) || server->is_cmplog || control->setup.explores_crashes) return;
+  if (!crashes_is_one(server, result) || server->is_cmplog || control->setup.explores_crashes)
+    return;
   save_vouched();
   free(vouched.data);
   vouched.data = malloc(input.bytes + 1);
@@ -118,11 +119,12 @@ void crashes_note_new_file(const char *path) {
   static const char folder[] = "/crashes/";
   const char *slash = answered.is_valid ? strrchr(path, '/') : NULL;
   size_t length = sizeof folder - 1;
-  if (!slash || (size_t)(slash + 1 - path) < length || memcmp(slash + 1 - length, folder, length) != 0 ||
-      strcmp(slash + 1, "README.txt") == 0)
+  if (!slash || (size_t)(slash + 1 - path) < length ||
+      memcmp(slash + 1 - length, folder, length) != 0 || strcmp(slash + 1, "README.txt") == 0)
     return;
   answered.is_valid = false;
-  if (answered.is_of_main_target) known_edges_add(&saved_by_engine, answered.map.bytes, answered.map.size);
+  if (answered.is_of_main_target)
+    known_edges_add(&saved_by_engine, answered.map.bytes, answered.map.size);
   if (answered.has_recipe) evidence_keep_draws(slash + 1, &answered.recipe);
 }
 

@@ -17,8 +17,9 @@ struct result crashes_confirm(struct server *server, struct result plain);
 // The same for a harness's loop, whose draws are not known.
 struct result crashes_confirm_for_loop(struct server *server, struct result plain);
 
-// For a run with no history that the engine has not asked for, or may not look at. If it has crashed
-// and the engine does not save the like by the next request, we do. `recipe` is that of a fresh run.
+// For a run with no history that the engine has not asked for, or may not look at. If it has
+// crashed and the engine does not save the like by the next request, we do. `recipe` is that of a
+// fresh run.
 void crashes_vouch_for(struct server *server, struct result result, const struct recipe *recipe);
 
 // The map holds the crash that the engine is about to be given.

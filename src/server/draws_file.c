@@ -7,8 +7,10 @@
 
 enum { DRAWS_FORMAT = 1 };
 
-static const char *const START_NAMES[] = {
-    [START_NONE] = "", [START_AT_INPUT] = "input", [START_AT_DRAW] = "draw", [START_AFTER_FORK] = "fork"};
+static const char *const START_NAMES[] = {[START_NONE] = "",
+                                          [START_AT_INPUT] = "input",
+                                          [START_AT_DRAW] = "draw",
+                                          [START_AFTER_FORK] = "fork"};
 
 static void write_part(FILE *stream, const char *name, const struct link_draws *part) {
   size_t count = min_size(part->reading_count, LINK_READINGS);
@@ -19,8 +21,9 @@ static void write_part(FILE *stream, const char *name, const struct link_draws *
 
 void draws_file_write(FILE *stream, const struct recipe *recipe) {
   const struct link_record *record = &recipe->record;
-  fprintf(stream, "afl-rewind draws version %d\nsnapshot %s\nvfs %d\npid %d\nschedule %" PRIu64 "\n",
-          DRAWS_FORMAT, START_NAMES[recipe->start], recipe->uses_vfs, record->pid, record->schedule);
+  fprintf(
+      stream, "afl-rewind draws version %d\nsnapshot %s\nvfs %d\npid %d\nschedule %" PRIu64 "\n",
+      DRAWS_FORMAT, START_NAMES[recipe->start], recipe->uses_vfs, record->pid, record->schedule);
   write_part(stream, "set-up", &record->set_up);
   write_part(stream, "start-up", &record->startup);
   write_part(stream, "run", &record->run);
@@ -57,8 +60,8 @@ bool draws_file_read(FILE *stream, struct recipe *recipe) {
   for (size_t i = 0; i < COUNT_OF(START_NAMES); i++)
     if (strcmp(start, START_NAMES[i]) == 0) recipe->start = i;
   return recipe->start != START_NONE && read_part(stream, "set-up", &record->set_up) &&
-         read_part(stream, "start-up", &record->startup) && read_part(stream, "run", &record->run) &&
-         read_word(stream, "end");
+         read_part(stream, "start-up", &record->startup) &&
+         read_part(stream, "run", &record->run) && read_word(stream, "end");
 }
 
 // NOLINTEND(cert-err34-c)

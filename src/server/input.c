@@ -19,8 +19,8 @@ struct segment {
 struct input input;
 
 static enum {
-  ROUTE_UNKNOWN,   // Until the first request.
-  ROUTE_TAKEN,     // The engine's calls end here.
+  ROUTE_UNKNOWN,  // Until the first request.
+  ROUTE_TAKEN,    // The engine's calls end here.
   ROUTE_READ_BACK,
   ROUTE_SEGMENT,
 } route;

@@ -17,11 +17,11 @@
 #define ALIAS_OF(name) __attribute__((visibility("default"), alias(#name)))
 #define IS_FROM_ENGINE() (control && server_is_engine_code(__builtin_return_address(0)))
 
-#define NEXT(name)                                          \
-  ({                                                        \
-    static __typeof__(&name) next;                          \
+#define NEXT(name)                                               \
+  ({                                                             \
+    static __typeof__(&name) next;                               \
     if (!next) next = (__typeof__(next))dlsym(RTLD_NEXT, #name); \
-    next;                                                   \
+    next;                                                        \
   })
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's names are reserved.

@@ -8,13 +8,18 @@
 #include <stddef.h>
 #include <time.h>
 
-#include "control.h"
 #include "base/nanoseconds.h"
+#include "control.h"
 
 // How one try of an input ended.
 struct result {
-  enum { RESULT_ENDED, RESULT_TIMED_OUT, RESULT_BAILED, RESULT_LOST } kind;  // Lost: no fork server.
-  int status;                                                                // As from waitpid.
+  enum {
+    RESULT_ENDED,
+    RESULT_TIMED_OUT,
+    RESULT_BAILED,
+    RESULT_LOST
+  } kind;      // Lost: no fork server.
+  int status;  // As from waitpid.
 };
 
 // All that a fresh run needs besides the input.

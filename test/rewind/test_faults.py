@@ -141,7 +141,11 @@ def test_without_the_origin_the_runs_go_on_in_plain_forks(sleeper, replay):
     with replay(sleeper, timeout_ms=2000) as server:
         os.kill(server.run(b"0 1").origin, signal.SIGKILL)
         results = server.run_all([b"0 2", b"0 3", b"0 4"])
-    assert [(result.status >> 8, result.timed_out) for result in results] == [(2, 0), (3, 0), (4, 0)]
+    assert [(result.status >> 8, result.timed_out) for result in results] == [
+        (2, 0),
+        (3, 0),
+        (4, 0),
+    ]
     assert "origin" in results[-1].refusal
 
 

@@ -222,7 +222,7 @@ static void a_harness_whose_bails_cost_more_than_its_loop_keeps_it(void) {
   profile();
   assert(is_rewinding());
   for (int i = 0; i < 200 && is_rewinding(); i++) {
-    now.forked_ns += 10 * target.loop_time * RUNS_PER_TICK;
+    now.forked_ns += 10 * target.loop_time * 1000 * RUNS_PER_TICK;
     tick();
   }
   assert(is(CONTROL_STOCK_LOOP, REASON_LOOP_FASTER));
