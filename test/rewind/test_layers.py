@@ -8,7 +8,7 @@ from support import BUILD, ROOT, run
 
 RUNTIME = ROOT / "instrumentation/rewind"
 # From the bottom up. The VFS stands beside calls/, and reaches its host only through vfs/host.h.
-LAYERS = ["os", "run", "memory", "clock", "threads", "calls", "gate", "worker", "origin"]
+LAYERS = ["os", "run", "memory", "clock", "threads", "signals", "calls", "gate", "worker", "origin"]
 FOLDERS = sorted(path.name for path in RUNTIME.iterdir() if path.is_dir())
 
 
@@ -30,4 +30,5 @@ def test_layer_uses_nothing_above_it(folder):
     for source in (RUNTIME / folder).iterdir():
         assert not above & set(re.findall(r'#include "rewind/(\w+)/', source.read_text())), source
     defined_above = {name for other in above for name in symbols(other, "--defined-only")}
-    assert not symbols(folder, "--undefined-only") & defined_above
+    # The one routine that has to lie beside the gate's handling of faults.
+    assert symbols(folder, "--undefined-only") & defined_above <= {"host_copy"}
