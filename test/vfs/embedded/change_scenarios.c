@@ -243,16 +243,23 @@ SCENARIO(locks_of_other_processes_are_seen) {
   stop_holder(start_holder());
 }
 
-SCENARIO(a_lock_of_start_up_is_stale_once_another_process_has_it) {
-  write_file("table", "", 0);
+static void lose_a_lock_of_start_up(void) {
   start_vfs("input", false);
-  CHECK(VIRTUAL(open, "table", O_RDWR) == 3 && VIRTUAL(flock, 3, LOCK_EX) == 0);
+  CHECK(VIRTUAL(open, "table", O_WRONLY | O_CREAT, 0600) == 3 && VIRTUAL(flock, 3, LOCK_EX) == 0);
   checkpoint();
+  write_file("table", "", 0);
   CHECK(!is_stale());
   pid_t holder = start_holder();
   CHECK(is_stale());
   stop_holder(holder);
 }
+
+SCENARIO(a_lock_of_start_up_is_stale_once_another_process_has_it) {
+  write_file("table", "", 0);
+  lose_a_lock_of_start_up();
+}
+
+SCENARIO(so_is_a_lock_on_a_file_that_start_up_created) { lose_a_lock_of_start_up(); }
 
 SCENARIO(an_inherited_pipe_without_a_reader_is_left_to_the_kernel) {
   int ends[2];

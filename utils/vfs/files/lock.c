@@ -1,12 +1,12 @@
 #include "files/lock.h"
 
-#include "files/wait.h"
-
 #include <sys/file.h>
 #include <unistd.h>
 
+#include "files/wait.h"
 #include "tree/access.h"
 #include "tree/disk.h"
+#include "tree/entry.h"
 
 struct lock {
   struct lock *next;
@@ -60,12 +60,21 @@ static bool ask_kernel(int fd, const struct lock *wanted, struct flock *holder) 
   return wanted->is_flock ? result != 0 : holder->l_type != F_UNLCK;
 }
 
-static bool is_locked_on_disk(struct disk_node *node, const struct lock *wanted,
+// Start-up has created the file where the disk had none, and a fresh process would now find one.
+static bool has_twin_on_disk(const struct inode *inode) {
+  return inode->name && inode->name->is_disowned && !inode->name->on_disk;
+}
+
+static bool is_locked_on_disk(const struct inode *inode, const struct lock *wanted,
                               struct flock *holder) {
-  if (!node->is_retired) return ask_kernel(disk_descriptor(node), wanted, holder);
+  if (inode->disk && !inode->disk->is_retired)
+    return ask_kernel(disk_descriptor(inode->disk), wanted, holder);
+  char path[PATH_MAX];
+  const struct entry *name = inode->disk ? inode->disk->name : inode->name;
+  disk_child_path(path, name->folder->disk, name->name, name->length);
   static long fd = -1;  // Closed late, since asking may bail.
   if (fd >= 0) kernel(SYS_close, fd);
-  fd = kernel(SYS_open, node->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW);
+  fd = kernel(SYS_open, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW);
   if (fd >= 0) fd = disk_make_private(fd);
   return fd >= 0 && ask_kernel((int)fd, wanted, holder);
 }
@@ -73,7 +82,7 @@ static bool is_locked_on_disk(struct disk_node *node, const struct lock *wanted,
 // Whether another process holds a lock that stands in the way, which `holder` then describes.
 static bool is_held_outside(const struct inode *inode, const struct lock *wanted,
                             struct flock *holder) {
-  if (!inode->disk || vfs_phase == VFS_SET_UP) return false;
+  if ((!inode->disk && !has_twin_on_disk(inode)) || vfs_phase == VFS_SET_UP) return false;
   bool may_be_inherited = false;
   for (const struct lock *lock = inode->server_locks; lock; lock = lock->next) {
     if (!lock->owner || !overlap(lock, wanted)) continue;
@@ -82,10 +91,10 @@ static bool is_held_outside(const struct inode *inode, const struct lock *wanted
       return false;
     may_be_inherited |= lock->is_exclusive || wanted->is_exclusive;
   }
-  if (!is_locked_on_disk(inode->disk, wanted, holder)) return false;
+  if (!is_locked_on_disk(inode, wanted, holder)) return false;
   // Each run has to ask anew, because the other process may let go at any time.
   if (may_be_inherited || !is_past_checkpoint)
-    bail(WHY_OUTSIDE, "another process may hold a lock on %s", inode->disk->path);
+    bail(WHY_OUTSIDE, "another process may hold a lock that start-up takes");
   return true;
 }
 
@@ -103,7 +112,7 @@ static void remember_early_grant(const struct inode *inode, const struct lock *l
 static bool is_refused_outside(const struct inode *inode, const struct lock *wanted,
                                struct flock *holder) {
   if (is_held_outside(inode, wanted, holder)) return true;
-  if (inode->disk && vfs_phase == VFS_START_UP) remember_early_grant(inode, wanted);
+  if (inode->name && vfs_phase == VFS_START_UP) remember_early_grant(inode, wanted);
   return false;
 }
 
