@@ -49,7 +49,8 @@ enum rezzan_kind {
   REZZAN_ALLOCA_LEFT,
   REZZAN_ALLOCA_RIGHT,
   REZZAN_GLOBAL,
-  REZZAN_HEAP,  // A redzone, or in place of a freed block.
+  REZZAN_HEAP,    // A redzone, or in place of a freed block.
+  REZZAN_POISON,  // In place of a word that the program has poisoned.
   // From here on, the whole previous word is forbidden too: it holds the mark and allocator data.
   REZZAN_HEADER = REZZAN_FIRST_HEADER_KIND,
   REZZAN_HEADER_LIVE,   // The last word before a block.

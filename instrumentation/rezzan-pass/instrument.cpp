@@ -23,16 +23,22 @@ void copyHarnessInput(Function &harness) {
       builder.callRuntime("copy_input", {UndefValue::get(data->getType()), bytes}, data->getType());
   data->replaceAllUsesWith(copy);
   copy->setArgOperand(0, data);
-  for (Instruction *point : returnPoints(harness)) Builder(point).callRuntime("free_input", {copy});
+  for (Instruction *point : returnPoints(harness)) {
+    Builder exit(point);
+    Value *frameEnd =
+        exit.CreateIntrinsic(Intrinsic::addressofreturnaddress, {copy->getType()}, {});
+    exit.callRuntime("free_input", {copy, frameEnd});
+  }
 }
 
 // A harness with a loop of its own never exits, so leaks are looked for between its inputs.
 void announceInputs(Module &module) {
-  for (const char *name : {"__afl_persistent_loop", "__afl_manual_init"}) {
+  for (auto [name, entry] : {std::pair("__afl_persistent_loop", "between_inputs"),
+                             std::pair("__afl_manual_init", "before_fork_server")}) {
     Function *boundary = module.getFunction(name);
     if (!boundary) continue;
     for (User *user : boundary->users())
-      if (auto *call = dyn_cast<CallBase>(user)) Builder(call).callRuntime("between_inputs", {});
+      if (auto *call = dyn_cast<CallBase>(user)) Builder(call).callRuntime(entry, {});
   }
 }
 

@@ -28,6 +28,8 @@ static inline uintptr_t first_forbidden(uintptr_t begin, uintptr_t end) {
 // True for most short ranges that are valid. No redzone fits between two of the words looked at.
 static inline bool is_plainly_valid(uintptr_t begin, size_t bytes) {
   if (bytes - 1 >= WORDS_LONG_BYTES) return bytes == 0;
+  // Poison can be a single word.
+  if (__builtin_expect(poison_is_used, false)) return false;
   uintptr_t end = begin + bytes, last = round_down(end - 1, REZZAN_WORD);
   for (uintptr_t word = round_down(begin, REZZAN_WORD); word < last; word += REZZAN_MIN_REDZONE)
     if (is_marked(word)) return false;

@@ -5,45 +5,55 @@
 
 #include "rezzan/entry.h"
 #include "rezzan/intercept/cmplog.h"
+#include "rezzan/poison.h"
 #include "rezzan/report.h"
 #include "rezzan/stack.h"
 
-// TEMP
-static int ignore(void) { return 0; }
-#define IGNORE(name) INTERPOSE int name(void) __attribute__((alias("ignore")))
+// From this size on, it pays to ask which pages of a stack were used.
+enum { LONG_STACK_BYTES = 64 << 10 };
 
-IGNORE(__asan_poison_memory_region);
-IGNORE(__sanitizer_annotate_contiguous_container);
-IGNORE(__lsan_disable);
-IGNORE(__lsan_enable);
-IGNORE(__lsan_ignore_object);
-IGNORE(__lsan_register_root_region);
-IGNORE(__lsan_unregister_root_region);
-IGNORE(__lsan_do_leak_check);
-IGNORE(__lsan_do_recoverable_leak_check);
-IGNORE(__rezzan_before_fork_server);
+static struct range range_at(const volatile void *address, size_t bytes) {
+  uintptr_t begin = (uintptr_t)address;
+  return (struct range){begin, begin + min_size(bytes, UINTPTR_MAX - begin)};
+}
 
-// Coroutine libraries call this for a stack that they reuse.
+INTERFACE(void __asan_poison_memory_region(const volatile void *address, size_t bytes)) {
+  if (options.allow_user_poisoning) poison_cover(range_at(address, bytes), POISON_MANUAL);
+}
+
+static void erase_frames(struct range range) {
+  for (uintptr_t at = range.begin, end; at < range.end; at = end) {
+    end = min_size(round_up(at + 1, PAGE_BYTES), range.end);
+    const struct poison_page *page = poison_page_of(at);
+    if ((page && page->is_writable) || memory_is_readable(at)) stack_erase(at, end);
+  }
+}
+
+// Coroutine libraries also call this for a stack that they reuse.
 INTERFACE(void __asan_unpoison_memory_region(const volatile void *address, size_t bytes)) {
-  stack_erase_used((struct range){(uintptr_t)address, (uintptr_t)address + bytes});
+  struct range range = range_at(address, bytes);
+  poison_lift(range);
+  bytes < LONG_STACK_BYTES ? erase_frames(range) : stack_erase_used(range);
 }
 
 void __rezzan_unchecked_copy(void *to, const void *from, size_t bytes) {
-  REAL(memmove)(to, from, bytes);
+  if (poison_is_used && (access_room(to, bytes) < bytes || access_room(from, bytes) < bytes))
+    poison_copy_through(to, from, bytes);
+  else
+    REAL(memmove)(to, from, bytes);
 }
 
-void __rezzan_reveal(const void *address, size_t bytes) { (void)address, (void)bytes; }
-
-void __rezzan_between_inputs(void) {}
-// END
+void __rezzan_reveal(const void *address, size_t bytes) { poison_lift(range_at(address, bytes)); }
 
 INTERFACE(int __asan_address_is_poisoned(const volatile void *address)) {
+  poison_catch_up(range_at(address, 1));
   return access_room((const void *)address, 1) == 0;
 }
 
 INTERFACE(void *__asan_region_is_poisoned(void *address, size_t bytes)) {
   // CmpLog asks about a fixed size, and would drop every shorter operand.
   if (cmplog_is_recording()) return NULL;
+  poison_catch_up(range_at(address, bytes));
   size_t room = access_room(address, bytes);
   return room < bytes ? (char *)address + room : NULL;
 }

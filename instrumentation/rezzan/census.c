@@ -53,11 +53,15 @@ static bool by_size(const struct counted *first, const struct counted *second) {
 static void add(const struct heap_block *block, void *context) {
   struct census *census = context;
   CHECK(census->count < census->capacity, "every live block has been counted");
+  // A cookie is one word, or as wide as the alignment of the elements.
+  bool may_be_only_a_cookie =
+      block->family == HEAP_NEW_ARRAY && block->bytes <= max_size(block->alignment, HEAP_ALIGNMENT);
   census->blocks[census->count++] = (struct counted){.begin = block->begin,
                                                      .bytes = block->bytes,
                                                      .allocated = block->allocated,
                                                      .is_ignored = block->is_ignored,
-                                                     .is_old = block->is_old};
+                                                     .is_old = block->is_old,
+                                                     .may_be_only_a_cookie = may_be_only_a_cookie};
 }
 
 void census_take(struct census *census) {

@@ -11,7 +11,7 @@ struct counted {
   size_t bytes;
   trace_id allocated : 24;
   enum standing standing : 2;
-  bool is_ignored : 1, is_old : 1;
+  bool is_ignored : 1, is_old : 1, may_be_only_a_cookie : 1;
   union {
     uint32_t next;     // For whoever follows pointers.
     uint32_t members;  // Of a group.

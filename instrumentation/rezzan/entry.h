@@ -17,7 +17,8 @@ EXPORT void *__rezzan_memset(void *to, int value, size_t bytes);
 EXPORT void __rezzan_unchecked_copy(void *to, const void *from, size_t bytes);
 EXPORT void __rezzan_reveal(const void *address, size_t bytes);
 
-// Before a harness's loop takes an input, and before a deferred fork server starts.
+// Before a deferred fork server starts, and before a harness's loop takes an input.
+EXPORT void __rezzan_before_fork_server(void);
 EXPORT void __rezzan_between_inputs(void);
 
 // Writes a long run of tokens in a frame. The first gets the boundary.
@@ -54,7 +55,7 @@ EXPORT _Unwind_Reason_Code __rezzan_personality(int version, _Unwind_Action acti
 
 // A copy with redzones of a libFuzzer-style harness's input.
 EXPORT void *__rezzan_copy_input(const void *data, size_t bytes);
-EXPORT void __rezzan_free_input(void *copy);
+EXPORT void __rezzan_free_input(void *copy, void *frame_end);
 
 // An executable or shared library.
 struct rezzan_module {

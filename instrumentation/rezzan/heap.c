@@ -235,7 +235,11 @@ void heap_each_live(heap_visitor *visit, void *context) {
       visit_if_live(block, visit, context);
 }
 
-void heap_ignore(uintptr_t block) { header_of(block)->place.is_ignored = true; }
+void heap_ignore(uintptr_t block) {
+  bool is_held = lock_enter();
+  header_of(block)->place.is_ignored = true;
+  lock_leave(is_held);
+}
 
 void heap_age(uintptr_t block) {
   heap_usage.old_blocks += !header_of(block)->place.is_old;
@@ -260,6 +264,10 @@ size_t heap_known_room(uintptr_t address) {
 bool heap_is_sealed(uintptr_t address) {
   struct heap_block block;
   return heap_block_near(address, &block) && block.is_freed;
+}
+
+bool heap_is_plainly_writable(uintptr_t word) {
+  return !has_protected_pages && !seal_is_used() && small_area_of(word).end;
 }
 
 void heap_note_protection(uintptr_t address) {

@@ -64,7 +64,7 @@ bool heap_has(uintptr_t address);
 typedef void heap_visitor(const struct heap_block *block, void *context);
 void heap_each_live(heap_visitor *visit, void *context);
 
-// These change a live block.
+// These change a live block. For heap_age, callers hold the lock.
 void heap_ignore(uintptr_t block);
 void heap_age(uintptr_t block);
 void heap_set_trace(uintptr_t block, trace_id allocated);
@@ -76,6 +76,9 @@ size_t heap_recent_room(uintptr_t address);
 
 // Whether `address` is in a freed block, whose pages may have been made inaccessible.
 bool heap_is_sealed(uintptr_t address);
+
+// Whether a word is known to be in the heap, and writable.
+bool heap_is_plainly_writable(uintptr_t word);
 
 // The program has taken away access to pages, perhaps those of a block that it frees like that.
 void heap_note_protection(uintptr_t address);

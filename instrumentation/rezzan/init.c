@@ -4,6 +4,7 @@
 #include "rezzan/fake_stack.h"
 #include "rezzan/fault.h"
 #include "rezzan/heap.h"
+#include "rezzan/leak.h"
 #include "rezzan/lock.h"
 #include "rezzan/malloc.h"
 #include "rezzan/modules.h"
@@ -29,6 +30,7 @@ static void init(int argument_count, char **arguments, char **environment) {
   fault_init();
   suppressions_init();
   watch_init();
+  leak_init();
 }
 
 __attribute__((used, section(".preinit_array"))) static __typeof__(&init) run_init = init;

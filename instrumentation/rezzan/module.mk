@@ -9,7 +9,8 @@ REZZAN_OBJECTS := $(filter-out $(REZZAN_LIBRARY_OBJECT),$(call objects,$(wildcar
 $(REZZAN_OBJECTS) $(REZZAN_LIBRARY_OBJECT): EXTRA_FLAGS = $(RUNTIME_FLAGS) \
   -fasynchronous-unwind-tables -fno-omit-frame-pointer -momit-leaf-frame-pointer
 # Instrumented code keeps values in vector registers across a check.
-$(call objects,$(REZZAN_DIR)/suspect.c $(REZZAN_DIR)/memory.c): EXTRA_FLAGS += -mgeneral-regs-only
+$(call objects,$(REZZAN_DIR)/suspect.c $(REZZAN_DIR)/memory.c $(REZZAN_DIR)/poison_map.c): \
+  EXTRA_FLAGS += -mgeneral-regs-only
 $(call objects,$(REZZAN_DIR)/symbolizer.c): \
   EXTRA_FLAGS += -DLLVM_BIN_FOLDER='"$(shell $(LLVM_CONFIG) --bindir)"'
 include $(REZZAN_DIR)/intercept/flags.mk

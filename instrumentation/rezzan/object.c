@@ -3,6 +3,7 @@
 #include "rezzan/fake_stack.h"
 #include "rezzan/frame.h"
 #include "rezzan/modules.h"
+#include "rezzan/poison.h"
 #include "rezzan/thread.h"
 #include "rezzan/token.h"
 
@@ -31,7 +32,7 @@ static bool find_block(uintptr_t address, struct object *object) {
   return true;
 }
 
-struct object object_hit_at(uintptr_t address) {
+static struct object find_owner(uintptr_t address) {
   struct object object = {.error = "unknown-crash"};
   uintptr_t word = round_down(address, REZZAN_WORD);
   // A coroutine's stack may itself be a block or a global.
@@ -45,6 +46,15 @@ struct object object_hit_at(uintptr_t address) {
     object.error = "global-buffer-overflow";
   else
     frame_find_variable(address, true, &object);
+  return object;
+}
+
+// Poison lies inside an object, and gives way to what has become of that since.
+struct object object_hit_at(uintptr_t address) {
+  struct object object = find_owner(address);
+  const char *error = poison_error_at(address);
+  bool is_inside = object.place == OBJECT_UNKNOWN || address - object.begin < object.bytes;
+  if (error && is_inside && !is_stack_token(round_down(address, REZZAN_WORD))) object.error = error;
   return object;
 }
 

@@ -92,8 +92,7 @@ void printer_trace(const struct trace *trace) {
     uintptr_t pc = trace->frames[i] - 1;  // Inside the call.
     struct symbol symbols[SYMBOLIZER_MAX_INLINED];
     size_t count = symbolizer_lookup(pc, symbols);
-    // What is inlined into the runtime's functions is of no use to the reader.
-    for (size_t j = trace_is_runtime(pc) ? count - 1 : 0; j < count; j++, number++) {
+    for (size_t j = 0; j < count; j++, number++) {
       char line[LINE_BYTES - 1];
       layout_frame(line, sizeof line, options.stack_trace_format, number, pc, &symbols[j]);
       printer_text("%s\n", line);

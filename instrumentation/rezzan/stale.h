@@ -2,6 +2,9 @@
 #pragma once
 
 #include "rezzan/clone.h"
+#include "rezzan/poison.h"
 
 // Returns whether it is worth looking at `forbidden` again.
-static inline bool stale_erase_at(uintptr_t forbidden) { return clone_erase_stack_at(forbidden); }
+static inline bool stale_erase_at(uintptr_t forbidden) {
+  return (poison_is_used && poison_erase_stale(forbidden)) || clone_erase_stack_at(forbidden);
+}

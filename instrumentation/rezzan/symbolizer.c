@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "rezzan/modules.h"
 #include "rezzan/options.h"
+#include "rezzan/trace.h"
 
 // Mapped by the first report.
 static struct symbolizer {
@@ -150,7 +151,10 @@ size_t symbolizer_ask(uintptr_t pc, struct symbol symbols[SYMBOLIZER_MAX_INLINED
     if (function) symbols[count].function = string_after(function, "__interceptor_") ?: function;
     symbolizer_split_place(take_line(&line), &symbols[count]);
   }
-  return max_size(count, 1);
+  // What is inlined into the runtime's functions is of no use to the reader.
+  if (count <= 1 || !trace_is_runtime(pc)) return max_size(count, 1);
+  symbols[0] = symbols[count - 1];
+  return 1;
 }
 
 size_t symbolizer_lookup(uintptr_t pc, struct symbol symbols[SYMBOLIZER_MAX_INLINED]) {

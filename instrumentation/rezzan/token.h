@@ -3,6 +3,7 @@
 
 #include "base/bytes.h"
 #include "rezzan/memory.h"
+#include "rezzan/poison_map.h"
 #include "rezzan_abi.h"
 
 typedef uint64_t __attribute__((may_alias)) word_t;
@@ -35,6 +36,7 @@ static inline bool is_stack_kind(enum rezzan_kind kind) { return kind <= REZZAN_
 // The first forbidden address in a marked word, or `end` if there is none below it.
 static inline uintptr_t first_forbidden_in(uintptr_t word, uintptr_t end) {
   if (is_token(word)) return word;
+  if (__builtin_expect(poison_is_used, false)) end = min_size(end, poison_allowed_end(word));
   uintptr_t next = word + REZZAN_WORD;
   // Ordinary data can hold the mark at the very end of a mapping.
   if (next % PAGE_BYTES == 0 &&

@@ -1,4 +1,4 @@
-"""The allocator against a model, and its quarantine."""
+"""The allocator and manual poison against models, and the quarantine."""
 
 from pathlib import Path
 
@@ -28,3 +28,16 @@ def test_quarantine_delays_reuse_by_its_size(errors, megabytes):
 
 def test_works_within_200_megabytes_of_address_space(errors):
     run(["prlimit", f"--as={200 << 20}", errors, "churn"])
+
+
+@pytest.fixture(scope="module")
+def poison_model(tmp_path_factory):
+    source = Path(__file__).parent / "poison_model.c"
+    output = tmp_path_factory.mktemp("poison") / "model"
+    return build(source, output, "-O1", env={"AFL_USE_REZZAN": "1"})
+
+
+@pytest.mark.parametrize("place", ["heap", "global", "stack", "mapping"])
+@pytest.mark.parametrize("seed", [1, 2])
+def test_poison_agrees_with_the_model(poison_model, seed, place):
+    run([poison_model, seed, place])

@@ -6,39 +6,54 @@
 #include <unistd.h>
 
 #include "rezzan/intercept/table.h"
+#include "rezzan/mappings.h"
 
 // From Linux 6.13.
 enum { ADVICE_GUARD_INSTALL = 102 };
 
-static void doubt(const void *start, size_t size) {
-  memory_doubt((struct range){(uintptr_t)start, (uintptr_t)start + round_up(size, PAGE_BYTES)});
+static struct range pages_at(const void *start, size_t size) {
+  return (struct range){(uintptr_t)start, (uintptr_t)start + round_up(size, PAGE_BYTES)};
+}
+
+// The kernel refuses an address that is not a page's.
+static void note_removal(const void *start, size_t size) {
+  memory_doubt(pages_at(start, size));
+  if ((uintptr_t)start % PAGE_BYTES == 0) mappings_before_removal(pages_at(start, size));
 }
 
 static void note_protection(const void *start, size_t size, int protection) {
-  if (!(protection & (PROT_READ | PROT_WRITE))) doubt(start, size);
+  if (!(protection & (PROT_READ | PROT_WRITE))) memory_doubt(pages_at(start, size));
+  if ((uintptr_t)start % PAGE_BYTES == 0)
+    mappings_before_protection(pages_at(start, size), protection);
 }
 
 // A file's mapping faults past the end of the file.
-static void note_mapping(const void *start, size_t size, int flags) {
-  if (flags & MAP_FIXED) doubt(start, size);
+static void *note_mapping(void *start, size_t size, int flags) {
+  if (start == MAP_FAILED) return start;
+  if (flags & MAP_FIXED) memory_doubt(pages_at(start, size));
+  mappings_note_new(pages_at(start, size), flags);
+  return start;
 }
 
 static void note_advice(const void *start, size_t size, int advice) {
-  if (advice == ADVICE_GUARD_INSTALL || advice == MADV_DONTFORK) doubt(start, size);
+  if (advice == ADVICE_GUARD_INSTALL || advice == MADV_DONTFORK)
+    note_protection(start, size, PROT_NONE);
 }
 
-// clang-format off
-#define MAPS(name)                                                                                 \
-  CHECKED(void *, name, (void *start, size_t size, int protection, int flags, int fd, off_t at),   \
-          (start, size, protection, flags, fd, at), note_mapping(start, size, flags))
+#define MAPS(name)                                                                        \
+  INTERCEPTOR(void *, name, void *start, size_t size, int protection, int flags, int fd,  \
+              off_t at) {                                                                 \
+    return note_mapping(REAL(name)(start, size, protection, flags, fd, at), size, flags); \
+  }
 
+// clang-format off
 MAPS(mmap)
 MAPS(mmap64)
-CHECKED(int, munmap, (void *start, size_t size), (start, size), doubt(start, size))
+CHECKED(int, munmap, (void *start, size_t size), (start, size), note_removal(start, size))
 CHECKED(int, mprotect, (void *start, size_t size, int protection), (start, size, protection),
         note_protection(start, size, protection))
 CHECKED(int, pkey_mprotect, (void *start, size_t size, int protection, int key),
-        (start, size, protection, key), doubt(start, size))
+        (start, size, protection, key), note_protection(start, size, PROT_NONE))
 CHECKED(int, madvise, (void *start, size_t size, int advice), (start, size, advice),
         note_advice(start, size, advice))
 // clang-format on
@@ -47,10 +62,12 @@ CHECKED(int, madvise, (void *start, size_t size, int advice), (start, size, advi
 INTERPOSE long own_syscall(long number, void *a, long b, long c, long d, long e,
                            long f) __asm__("syscall");
 long own_syscall(long number, void *a, long b, long c, long d, long e, long f) {
-  if (number == SYS_mmap) note_mapping(a, b, d);
+  if (number == SYS_mmap)
+    return (long)note_mapping((void *)REAL(syscall)(number, a, b, c, d, e, f), b, d);
   if (number == SYS_mprotect) note_protection(a, b, c);
   if (number == SYS_madvise) note_advice(a, b, c);
-  if (number == SYS_munmap || number == SYS_pkey_mprotect) doubt(a, b);
+  if (number == SYS_munmap) note_removal(a, b);
+  if (number == SYS_pkey_mprotect) note_protection(a, b, PROT_NONE);
   __typeof__(&own_syscall) real = (__typeof__(&own_syscall))REAL(syscall);
   __attribute__((musttail)) return real(number, a, b, c, d, e, f);
 }

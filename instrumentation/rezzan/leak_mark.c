@@ -1,0 +1,125 @@
+#include "rezzan/leak_mark.h"
+
+#include "rezzan/heap_header.h"
+#include "rezzan/mappings.h"
+
+typedef uintptr_t __attribute__((aligned(1), may_alias)) loose_pointer;
+
+enum { NO_BLOCK = UINT32_MAX };
+
+// Not among the roots, since it points to a block.
+HEAP_HOT static struct {
+  struct counted *blocks;
+  size_t count, lost;
+  struct range span;
+  uint32_t waiting;  // A list of reached blocks whose own pointers are yet to be followed.
+} mark;
+
+// A pointer to an empty new[] array lies just past its cookie, at the end of the block.
+static bool points_into(const struct counted *block, uintptr_t pointer) {
+  size_t offset = pointer - block->begin;
+  return offset < max_size(block->bytes, 1) ||
+         (offset == block->bytes && block->may_be_only_a_cookie);
+}
+
+static struct counted *lost_block_at(uintptr_t pointer) {
+  struct counted *block = mark.blocks;
+  for (size_t count = mark.count; count > 1; count -= count / 2)
+    if (block[count / 2].begin <= pointer) block += count / 2;
+  return block->standing != STANDING_REACHED && points_into(block, pointer) ? block : NULL;
+}
+
+static void reach(struct counted *block) {
+  block->standing = STANDING_REACHED;
+  block->next = mark.waiting;
+  mark.waiting = block - mark.blocks;
+  mark.lost--;
+}
+
+static void reach_if_old(struct counted *block) {
+  if (block->is_old) reach(block);
+}
+
+static inline void scan(struct range range, void (*found)(struct counted *)) {
+  size_t step = options.use_unaligned ? 1 : REZZAN_WORD;
+  const struct range span = mark.span;
+  for (uintptr_t at = round_up(range.begin, step); at + REZZAN_WORD <= range.end; at += step) {
+    uintptr_t pointer = *(const loose_pointer *)at;
+    if (__builtin_expect(!range_has(span, pointer), true)) continue;
+    struct counted *block = lost_block_at(pointer);
+    if (block) found(block);
+    if (!mark.lost) return;
+  }
+}
+
+static void scan_readable(struct range range, void (*found)(struct counted *)) {
+  for (uintptr_t at = range.begin; at < range.end && mark.lost;) {
+    uintptr_t end = memory_readable_end(at);
+    if (end) scan((struct range){at, min_size(end, range.end)}, found);
+    at = end ?: round_up(at + 1, PAGE_BYTES);
+  }
+}
+
+static inline void scan_block(const struct counted *block, void (*found)(struct counted *)) {
+  struct range range = {block->begin, block->begin + block->bytes};
+  mappings_have_holes && block->bytes >= PAGE_BYTES ? scan_readable(range, found)
+                                                    : scan(range, found);
+}
+
+static void follow_waiting(void) {
+  while (mark.waiting != NO_BLOCK && mark.lost) {
+    const struct counted *block = &mark.blocks[mark.waiting];
+    mark.waiting = block->next;
+    scan_block(block, reach);
+  }
+}
+
+void mark_start(struct census *census) {
+  mark.blocks = census->blocks;
+  mark.count = mark.lost = census->count;
+  mark.waiting = NO_BLOCK;
+  if (!mark.count) return;
+  const struct counted *last = &mark.blocks[mark.count - 1];
+  mark.span = (struct range){mark.blocks->begin, last->begin + last->bytes + 1};
+  for (struct counted *block = mark.blocks; block <= last; block++) {
+    block->standing = STANDING_LOST;
+    if (block->is_ignored) reach(block);
+  }
+  follow_waiting();
+}
+
+// A page at a time, so that the search ends as soon as all is found.
+void mark_from(struct range range) {
+  for (uintptr_t at = range.begin; at < range.end && mark.lost; at += PAGE_BYTES) {
+    scan((struct range){at, min_size(at + PAGE_BYTES + REZZAN_WORD - 1, range.end)}, reach);
+    follow_waiting();
+  }
+}
+
+void mark_from_readable(struct range range) {
+  scan_readable(range, reach);
+  follow_waiting();
+}
+
+void mark_old_from(struct range range) {
+  if (mark.lost) scan(range, reach_if_old);
+  follow_waiting();
+}
+
+void mark_block(struct counted *block) {
+  if (block->standing != STANDING_REACHED) reach(block);
+  follow_waiting();
+}
+
+size_t mark_lost_count(void) { return mark.lost; }
+
+static const struct counted *scanned;
+
+static void note_indirect(struct counted *block) {
+  if (block != scanned) block->standing = STANDING_INDIRECTLY_LOST;
+}
+
+void mark_indirect(void) {
+  for (scanned = mark.blocks; scanned < mark.blocks + mark.count; scanned++)
+    if (scanned->standing != STANDING_REACHED) scan_block(scanned, note_indirect);
+}
