@@ -5,6 +5,7 @@
 #include "globals.h"
 #include "instrument.h"
 #include "marks.h"
+#include "overruns.h"
 #include "release.h"
 
 using namespace llvm;
@@ -22,8 +23,17 @@ Flags requestedFlags() {
 }
 
 void beforeOptimizer(Module &module) {
-  if (!module.getNamedMetadata(kSeen)) markModule(module, requestedFlags());
+  if (module.getNamedMetadata(kSeen)) return;
+  markModule(module, requestedFlags());
+  for (Function &function : module)
+    if (!function.isDeclaration()) pinOverruns(function);
 }
+
+struct PinPass : PassInfoMixin<PinPass> {
+  static PreservedAnalyses run(Function &function, FunctionAnalysisManager &) {
+    return pinOverruns(function) ? PreservedAnalyses::none() : PreservedAnalyses::all();
+  }
+};
 
 void afterCoverage(Module &module) {
   removeTracesOfAsan(module);
@@ -48,6 +58,8 @@ void registerPasses(PassBuilder &builder) {
   builder.registerOptimizerLastEPCallback(release::kAdd<hideFromAsan>);
   builder.registerPipelineStartEPCallback([&builder](ModulePassManager &first, OptimizationLevel) {
     first.addPass(release::Pass<beforeOptimizer>());
+    builder.registerPeepholeEPCallback(
+        [](FunctionPassManager &passes, OptimizationLevel) { passes.addPass(PinPass()); });
     // Registered this late, we come after every other last pass, clang's own coverage included.
     builder.registerOptimizerLastEPCallback(release::kAdd<afterCoverage>);
   });
