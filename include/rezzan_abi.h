@@ -92,7 +92,7 @@ enum rezzan_flag {
   REZZAN_NEVER_MOVES_FRAMES = 1 << 7,
   REZZAN_ALWAYS_MOVES_FRAMES = 1 << 8,
   REZZAN_GUARDS_COOKIES = 1 << 9,  // Found by the pass: some new[] has a cookie.
-  // Found at the link: some object that the pass has not seen may read cookies, to delete arrays.
+  // Found by the pass or at the link: some delete[] reads its cookie without asking the runtime.
   REZZAN_PLAIN_COOKIES = 1 << 10,
 };
 

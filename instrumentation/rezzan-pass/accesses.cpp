@@ -1,10 +1,23 @@
 #include "accesses.h"
 
+#include <llvm/Analysis/ValueTracking.h>
+
 #include "emit.h"
 
 using namespace llvm;
 
 namespace rezzan {
+
+// Where coverage is added before the last optimizations, its accesses may lose their label.
+static bool isInCoverageMap(const Value *pointer) {
+  const auto *map = dyn_cast<LoadInst>(getUnderlyingObject(pointer));
+  return map && map->getPointerOperand()->getName() == "__afl_area_ptr";
+}
+
+bool isCheckable(const Value *pointer) {
+  return pointer->getType()->getPointerAddressSpace() == 0 && !pointer->isSwiftError() &&
+         !isInCoverageMap(pointer);
+}
 
 SmallVector<Access, 2> accessesOf(Instruction &instruction) {
   SmallVector<Access, 2> found;

@@ -22,6 +22,9 @@ struct Access {
   llvm::Value *pointer() const { return instruction->getOperand(operand); }
 };
 
+// Whether `pointer` leads to ordinary memory of the program's.
+bool isCheckable(const llvm::Value *pointer);
+
 llvm::SmallVector<Access, 2> accessesOf(llvm::Instruction &instruction);
 
 }  // namespace rezzan

@@ -137,6 +137,10 @@ void guardGlobals(Module &module) {
 
 void addUnit(Module &module, Flags flags) {
   if (module.getFunction("__asan_poison_cxx_array_cookie")) flags |= REZZAN_GUARDS_COOKIES;
+  auto deletesArrays = [](const Function &function) {
+    return hasPrefix(function.getName(), REZZAN_ARRAY_DELETE_PREFIX);
+  };
+  if (flags & REZZAN_UNCHECKED && any_of(module, deletesArrays)) flags |= REZZAN_PLAIN_COOKIES;
   Type *half = Type::getInt32Ty(module.getContext());
   auto *type = StructType::get(half, half);
   GlobalVariable *unit = newRecord(module, type, REZZAN_UNITS_SECTION);

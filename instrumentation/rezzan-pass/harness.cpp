@@ -16,7 +16,8 @@ void announceCalls(Module &module, StringRef callee, StringRef announcement) {
 
 }  // namespace
 
-// In a function of its own, because pointers that were left in the harness's frame would hide leaks.
+// In a function of its own, because pointers that were left in the harness's frame would hide
+// leaks.
 void wrapHarness(Function &harness) {
   if (harness.arg_size() != 2 || !harness.getArg(0)->getType()->isPointerTy() ||
       !harness.getArg(1)->getType()->isIntegerTy())
@@ -44,7 +45,9 @@ void wrapHarness(Function &harness) {
   Value *copy = builder.callRuntime("copy_input", {data, bytes}, data->getType());
   CallInst *call = builder.CreateCall(&harness, {copy, size});
   call->setIsNoInline();
-  builder.callRuntime("free_input", {copy});
+  Value *frameEnd =
+      builder.CreateIntrinsic(Intrinsic::addressofreturnaddress, {builder.bytePointerType()}, {});
+  builder.callRuntime("free_input", {copy, frameEnd});
   if (!result->isVoidTy()) exit->setOperand(0, call);
 }
 

@@ -1,9 +1,12 @@
 #include "instrument.h"
 
+#include <llvm/IR/InstIterator.h>
+
 #include "checks.h"
 #include "emit.h"
 #include "globals.h"
 #include "harness.h"
+#include "loops.h"
 #include "overruns.h"
 #include "stack.h"
 #include "unchecked.h"
@@ -13,18 +16,25 @@ using namespace llvm;
 namespace rezzan {
 namespace {
 
+bool isRealCall(const Instruction &instruction) {
+  return isa<CallBase>(instruction) && !isa<IntrinsicInst>(instruction);
+}
+
 void instrumentFunction(Function &function, Flags flags, Objects &objects) {
+  objects.forgetVariables();
   gatherVariables(function);
   if (flags & REZZAN_UNCHECKED) return seeThroughPoison(function, objects);
   copyArguments(function);
+  hoistChecks(function, objects);
   Scopes scopes = findScopes(function, !(flags & (REZZAN_NO_SCOPES | REZZAN_NO_STACK)));
   Selection selection = selectAccesses(function, scopes, objects);
   std::vector<Check> checks = planChecks(function, selection.accesses, scopes);
   if (!(flags & REZZAN_NO_STACK)) guardVariables(function, scopes, flags);
+  bool isLeaf = selection.ranges.empty() && none_of(instructions(function), isRealCall);
   insertChecks(checks, selection);
   keepLibraryCalls(function);
   // The allocator follows frame pointers to record who called it.
-  if (function.getFnAttribute("frame-pointer").getValueAsString() != "all")
+  if (!isLeaf && function.getFnAttribute("frame-pointer").getValueAsString() != "all")
     function.addFnAttr("frame-pointer", "non-leaf");
 }
 

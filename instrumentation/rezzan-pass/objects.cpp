@@ -14,8 +14,9 @@ bool makesPointer(const User *user) {
 
 bool isOnlyLent(const Use &use, Instruction &user) {
   if (auto *call = dyn_cast<CallBase>(&user))
-    return call->isArgOperand(&use) &&
-           (call->doesNotCapture(use.getOperandNo()) || call->isByValArgument(use.getOperandNo()));
+    return isToolCode(*call) ||
+           (call->isArgOperand(&use) && (call->doesNotCapture(use.getOperandNo()) ||
+                                         call->isByValArgument(use.getOperandNo())));
   return isa<ICmpInst>(user) || any_of(accessesOf(user), [&](const Access &access) {
            return access.operand == use.getOperandNo();
          });

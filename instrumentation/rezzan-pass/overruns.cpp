@@ -21,7 +21,8 @@ SmallVector<uint64_t, 2> choicesOf(Value *index) {
     if (auto *constant = dyn_cast<ConstantInt>(operand))
       choices.push_back(constant->getValue().sextOrTrunc(64).getZExtValue());
   // Otherwise it may be the counter of a loop, and the variable stays in memory anyway.
-  if (choices.size() + isa<SelectInst>(index) < cast<User>(index)->getNumOperands()) choices.clear();
+  if (choices.size() + isa<SelectInst>(index) < cast<User>(index)->getNumOperands())
+    choices.clear();
   return choices;
 }
 
@@ -75,7 +76,8 @@ bool pinOverruns(Function &function) {
 void removePins(Module &module) {
   Function *callee = module.getFunction(kPin);
   if (!callee) return;
-  for (User *call : make_early_inc_range(callee->users())) cast<Instruction>(call)->eraseFromParent();
+  for (User *call : make_early_inc_range(callee->users()))
+    cast<Instruction>(call)->eraseFromParent();
   callee->eraseFromParent();
 }
 

@@ -23,6 +23,8 @@ constexpr int64_t kMaxOffset = int64_t{1} << 40, kNearBytes = 256;
 struct Span {
   unsigned family;
   int64_t begin, end;
+  // A word's valid bytes are its first ones, so an access also vouches for those before it there.
+  int64_t validFrom;
 };
 
 std::vector<Span> spansOf(ArrayRef<Access> accesses) {
@@ -38,7 +40,8 @@ std::vector<Span> spansOf(ArrayRef<Access> accesses) {
     sort(address.terms);
     address.terms.emplace_back(address.base, 0);
     unsigned family = families.try_emplace(address.terms, families.size()).first->second;
-    spans.push_back({family, begin, begin + static_cast<int64_t>(access.bytes)});
+    spans.push_back({family, begin, begin + static_cast<int64_t>(access.bytes),
+                     begin - placeInWord(access).value_or(0)});
   }
   return spans;
 }
@@ -54,8 +57,8 @@ Cover coverOf(const Span &span, ArrayRef<unsigned> relatives, ArrayRef<Span> spa
   for (unsigned index : relatives) {
     if (!valid[index]) continue;
     const Span &other = spans[index];
-    if (other.begin <= span.begin) validUpTo = std::max(validUpTo, other.end);
-    if (other.end >= span.end) validFrom = std::min(validFrom, other.begin);
+    if (other.validFrom <= span.begin) validUpTo = std::max(validUpTo, other.end);
+    if (other.end >= span.end) validFrom = std::min(validFrom, other.validFrom);
     isNear |= std::abs(other.begin - span.begin) <= kNearBytes;
   }
   if (validFrom < validUpTo + REZZAN_WORD) return Cover::Whole;
@@ -67,6 +70,17 @@ ArrayRef<unsigned> relativesOf(unsigned index, ArrayRef<unsigned> family) {
   size_t position = lower_bound(family, index) - family.begin();
   return family.drop_front(position - std::min(position, kMaxRelatives))
       .take_front(2 * kMaxRelatives);
+}
+
+// Whether memory that was valid before `instruction` may hold tokens after it.
+bool mayAddTokens(const Instruction &instruction, const Scopes &scopes) {
+  if (isToolCode(instruction)) return false;
+  if (const auto *intrinsic = dyn_cast<IntrinsicInst>(&instruction))
+    return scopes.coveringEnds.contains(intrinsic) || is_contained(scopes.reentries, intrinsic) ||
+           intrinsic->getIntrinsicID() == Intrinsic::stackrestore;
+  if (const auto *call = dyn_cast<CallBase>(&instruction))
+    return !call->onlyReadsMemory() && !call->hasFnAttr(Attribute::NoFree);
+  return instruction.isAtomic();
 }
 
 using IndexOf = DenseMap<const Instruction *, SmallVector<unsigned, 2>>;
@@ -89,17 +103,6 @@ std::vector<Cover> findCovers(Function &function, ArrayRef<Span> spans, const In
   };
   followFacts(function, spans.size(), Paths::All, step, visit);
   return covers;
-}
-
-// Whether a check may move from after `instruction` to before it. The code generator is as free
-// with the accesses themselves.
-bool canBeOvertaken(const Instruction &instruction) {
-  if (isToolCode(instruction)) return true;
-  if (instruction.isVolatile() || instruction.isAtomic() || isa<AllocaInst>(instruction))
-    return false;
-  const auto *call = dyn_cast<CallBase>(&instruction);
-  return !call || isa<DbgInfoIntrinsic, MemIntrinsic>(call) ||
-         (isa<IntrinsicInst>(call) && !call->mayHaveSideEffects());
 }
 
 // Every word is looked at, because the program may poison a single one. Only a wide access takes
@@ -168,14 +171,13 @@ class Merger {
 
 }  // namespace
 
-bool mayAddTokens(const Instruction &instruction, const Scopes &scopes) {
-  if (isToolCode(instruction)) return false;
-  if (const auto *intrinsic = dyn_cast<IntrinsicInst>(&instruction))
-    return scopes.coveringEnds.contains(intrinsic) || is_contained(scopes.reentries, intrinsic) ||
-           intrinsic->getIntrinsicID() == Intrinsic::stackrestore;
-  if (const auto *call = dyn_cast<CallBase>(&instruction))
-    return !call->onlyReadsMemory() && !call->hasFnAttr(Attribute::NoFree);
-  return instruction.isAtomic();
+bool canBeOvertaken(const Instruction &instruction) {
+  if (isToolCode(instruction)) return true;
+  if (instruction.isVolatile() || instruction.isAtomic() || isa<AllocaInst>(instruction))
+    return false;
+  const auto *call = dyn_cast<CallBase>(&instruction);
+  return !call || isa<DbgInfoIntrinsic, MemIntrinsic>(call) ||
+         (isa<IntrinsicInst>(call) && !call->mayHaveSideEffects());
 }
 
 std::vector<Check> planChecks(Function &function, ArrayRef<Access> accesses, const Scopes &scopes) {

@@ -30,7 +30,8 @@ std::vector<Check> planChecks(llvm::Function &function, llvm::ArrayRef<Access> a
 // For one lane of a masked access, whose address is not the access's operand.
 Check checkOfLane(const Access &lane);
 
-// Whether memory that was valid before `instruction` may hold tokens after it.
-bool mayAddTokens(const llvm::Instruction &instruction, const Scopes &scopes);
+// Whether a check may move from after `instruction` to before it. The code generator is as free
+// with the accesses themselves.
+bool canBeOvertaken(const llvm::Instruction &instruction);
 
 }  // namespace rezzan

@@ -11,17 +11,6 @@ using namespace llvm;
 namespace rezzan {
 namespace {
 
-// Where coverage is added before the last optimizations, its accesses may lose their label.
-bool isInCoverageMap(const Value *pointer) {
-  const auto *map = dyn_cast<LoadInst>(getUnderlyingObject(pointer));
-  return map && map->getPointerOperand()->getName() == "__afl_area_ptr";
-}
-
-bool isCheckable(const Value *pointer) {
-  return pointer->getType()->getPointerAddressSpace() == 0 && !pointer->isSwiftError() &&
-         !isInCoverageMap(pointer);
-}
-
 bool mayOverlap(const MemCpyInst &copy) {
   const Value *to = getUnderlyingObject(copy.getDest());
   const Value *from = getUnderlyingObject(copy.getSource());
@@ -55,7 +44,6 @@ bool selectRange(MemIntrinsic &range, bool hasUnsafeOperand, Selection &selectio
 
 Selection selectAccesses(Function &function, const Scopes &scopes, Objects &objects) {
   Selection selection;
-  objects.forgetVariables();
   for (Instruction &instruction : instructions(function)) {
     if (isToolCode(instruction)) continue;
     SmallVector<Access, 2> unsafe = accessesOf(instruction);

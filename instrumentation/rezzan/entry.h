@@ -21,6 +21,9 @@ EXPORT void __rezzan_reveal(const void *address, size_t bytes);
 EXPORT void __rezzan_before_fork_server(void);
 EXPORT void __rezzan_between_inputs(void);
 
+// Before a loop: whether the range is known to hold nothing forbidden.
+EXPORT int __rezzan_is_valid(const void *address, size_t bytes);
+
 // Writes a long run of tokens in a frame. The first gets the boundary.
 EXPORT void __rezzan_fill_frame(void *address, size_t bytes, enum rezzan_kind kind,
                                 unsigned boundary);

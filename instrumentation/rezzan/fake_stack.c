@@ -155,12 +155,12 @@ void fake_stack_visit(void (*visit)(struct range)) {
 }
 
 // With these two, a conservative collector follows the pointers that it finds in homes.
-INTERPOSE void *__asan_get_current_fake_stack(void);
-INTERPOSE void *__asan_addr_is_in_fake_stack(void *stack, void *address, void **begin, void **end);
+INTERFACE(void *__asan_get_current_fake_stack(void)) {
+  return __rezzan_moves_frames ? own_stack() : own;
+}
 
-void *__asan_get_current_fake_stack(void) { return __rezzan_moves_frames ? own_stack() : own; }
-
-void *__asan_addr_is_in_fake_stack(void *stack, void *address, void **begin, void **end) {
+INTERFACE(void *__asan_addr_is_in_fake_stack(void *stack, void *address, void **begin,
+                                             void **end)) {
   struct range slot = stack ? slot_around(stack, (uintptr_t)address) : (struct range){0, 0};
   if (!slot.end || !*home_of(slot)) return NULL;
   if (begin) *begin = (void *)(slot.begin + REZZAN_WORD);

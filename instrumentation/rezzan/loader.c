@@ -3,6 +3,7 @@
 
 #include <dlfcn.h>
 
+#include "rezzan/cookie.h"
 #include "rezzan/fatal.h"
 #include "rezzan/interpose.h"
 #include "rezzan/malloc.h"
@@ -18,5 +19,6 @@ static void refuse_deep_binding(const char *path, int flags) {
 // The loader searches by the return address, so this leaves by a jump.
 INTERPOSE void *dlopen(const char *path, int flags) {
   refuse_deep_binding(path, flags);
+  if (path) cookie_before_loading();
   __attribute__((musttail)) return REAL(dlopen)(path, flags);
 }

@@ -76,8 +76,10 @@ static uintptr_t known_end(uintptr_t address) {
   return 0;
 }
 
+uintptr_t memory_trusted_end(uintptr_t address) { return trusted_end(address, known_end(address)); }
+
 uintptr_t memory_readable_end(uintptr_t address) {
-  uintptr_t end = trusted_end(address, known_end(address));
+  uintptr_t end = memory_trusted_end(address);
   if (end > address) return end;
   return memory_probe(address) ? round_up(address + 1, PAGE_BYTES) : 0;
 }

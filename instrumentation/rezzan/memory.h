@@ -31,4 +31,7 @@ bool memory_probe(uintptr_t address);
 // probe, but it takes remembered memory on trust.
 uintptr_t memory_readable_end(uintptr_t address);
 
+// The same without the kernel. If that would have to be asked, the result is not above `address`.
+uintptr_t memory_trusted_end(uintptr_t address);
+
 static inline bool memory_is_readable(uintptr_t address) { return memory_readable_end(address); }

@@ -5,6 +5,7 @@
 
 #include "base/syscall.h"
 #include "rezzan/fatal.h"
+#include "rezzan/cookie.h"
 #include "rezzan/heap.h"
 #include "rezzan/lock.h"
 #include "rezzan/report.h"
@@ -97,10 +98,12 @@ static void guard_globals(const struct rezzan_module *module) {
 }
 
 void __rezzan_add_module(struct rezzan_module *module) {
-  for (const struct rezzan_unit *unit = module->units; unit < module->units_end; unit++) {
-    if (unit->flags & REZZAN_BYTE_PRECISE) heap_be_byte_precise();
-    if (unit->flags & REZZAN_RECOVERS) report_allow_recovery();
-  }
+  uint32_t flags = 0;
+  for (const struct rezzan_unit *unit = module->units; unit < module->units_end; unit++)
+    flags |= unit->flags;
+  if (flags & REZZAN_BYTE_PRECISE) heap_be_byte_precise();
+  if (flags & REZZAN_RECOVERS) report_allow_recovery();
+  cookie_note_module(flags);
   if (options.report_globals) guard_globals(module);
   bool is_held = lock_enter();
   module->next = modules;
