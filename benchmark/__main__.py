@@ -1,6 +1,7 @@
 """make bench: builds the targets, measures them, and writes JSON, tables and a chart."""
 
 import argparse
+import os
 import sys
 import time
 from collections.abc import Sequence
@@ -10,12 +11,13 @@ from afl_rewind.command import CommandError, run
 from afl_rewind.terminal import Progress
 
 from . import chart, options, plan, report
+from .lanes import in_parallel, measure_all
 from .plan import Job
 from .results import Results, describe_invocation, describe_machine
 from .toolchain import ROOT
 
 PAGE = ROOT / "docs/performance.md"
-# The page is generated from this heading to its end.
+# The page is generated from this heading to the next one of its rank.
 RESULTS_HEADING = "\n## Results\n"
 
 
@@ -23,22 +25,25 @@ def build(jobs: Sequence[Job]) -> None:
     """Everything is built first, so that no compiler runs beside a measurement."""
     setups = {(s.target.name, s.config.name): s for job in jobs for s in job.setups}
     with Progress(len(setups), "Building") as progress:
-        for setup in setups.values():
+        for setup, _ in in_parallel(
+            lambda setup: setup.target.command(setup.config),
+            setups.values(),
+            len(os.sched_getaffinity(0)),
+        ):
             progress.describe(f"{setup.target.name} for {setup.config.name}")
-            setup.target.command(setup.config)
             progress.advance()
 
 
-def measure(jobs: Sequence[Job], results: Results, path: Path) -> None:
+def measure(jobs: Sequence[Job], cores: int, results: Results, path: Path) -> None:
+    # Jobs that run side by side end in any order, but the tables keep that of the plan.
+    ranks = {key: rank for rank, key in enumerate(key for job in jobs for key in job.keys)}
     with Progress(len(jobs), "Measuring") as progress:
-        for job in jobs:
-            progress.describe(str(job))
-            try:
-                values = job.measure()
-            except CommandError as error:
-                values = [{"error": str(error)} for _ in job.keys]
-            results.measurements.update(zip(job.keys, values, strict=True))
+        for job, values in measure_all(jobs, cores):
+            merged = results.measurements | dict(zip(job.keys, values, strict=True))
+            order = sorted(merged, key=lambda key: ranks.get(key, -1))
+            results.measurements = {key: merged[key] for key in order}
             results.save(path)
+            progress.describe(str(job))
             progress.advance()
 
 
@@ -53,15 +58,19 @@ def starting_point(chosen: argparse.Namespace, path: Path) -> Results:
 
 
 def publish(results: Results, page: Path) -> None:
-    method = page.read_text().partition(RESULTS_HEADING)[0]
+    """Replaces the page's results, and the chart and the JSON beside it."""
+    before, _, rest = page.read_text().partition(RESULTS_HEADING)
+    _, heading, after = rest.partition("\n## ")
     picture = page.with_suffix(".svg")
     picture.write_text(chart.svg(results))
+    results.save(page.with_suffix(".json"))
     link = f"![Executions per second by target and configuration]({picture.name})"
-    page.write_text(f"{method}{RESULTS_HEADING}\n{link}\n\n{report.markdown(results)}")
+    section = f"{RESULTS_HEADING}\n{report.summary(results)}\n{link}\n"
+    page.write_text(before + section + heading + after)
 
 
 def main() -> int:
-    chosen, choices = options.parse(sys.argv[1:])
+    chosen, choices = options.parse()
     jobs = [] if chosen.report else list(plan.jobs(choices))
     if not jobs and not chosen.report:
         raise CommandError("these sections use none of these targets and configurations")
@@ -78,14 +87,15 @@ def main() -> int:
         results.forget(key for job in jobs for key in job.keys)
     if jobs:
         results.invocations.append(describe_invocation(sys.argv[1:]))
-        measure(jobs, results, path)
+        measure(jobs, chosen.cores, results, path)
 
-    tables = report.markdown(results)
-    path.with_suffix(".md").write_text(tables)
+    results = Results.load(path)
+    path.with_suffix(".md").write_text(report.markdown(results))
     path.with_suffix(".svg").write_text(chart.svg(results))
     if chosen.publish:
         publish(results, PAGE)
-    print(f"{tables}\nSaved in {path.parent}: results.json, results.md and results.svg")
+    print(report.summary(results))
+    print(f"Saved in {path.parent}: results.json, results.svg and, with more tables, results.md")
     return 1 if results.errors() else 0
 
 

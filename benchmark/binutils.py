@@ -37,21 +37,29 @@ def _source(tarball: Path) -> Path:
         return path
 
 
+def _remove_objects(path: Path) -> None:
+    """What configure found out is kept: that is a third of the work, and no pass changes it."""
+    for pattern in ("*.o", "*.lo", "*.a", "*.la"):
+        for file in path.rglob(pattern):
+            file.unlink()
+
+
 def build(flavor: Flavor, jobs: int | None = None) -> dict[str, Path]:
     """Bring the cached build up to date, and return its programs by name."""
     tarball = cache.packaged(TARBALL, "binutils-source")
     configure = [str(_source(tarball) / "configure"), *CONFIGURE_OPTIONS]
-    key = digest(tarball, *configure, flavor.compile_key())
-    with cache.folder(f"binutils-{flavor.name}", key) as path:
+    make = ["make", f"-j{jobs or len(os.sched_getaffinity(0))}", "MAKEINFO=true"]
+    with cache.folder(f"binutils-{flavor.name}", digest(tarball, *configure)) as path:
         programs = {name: path / place for name, place in PROGRAMS.items()}
 
-        def make() -> None:
+        def link() -> None:
             # Objects that exist are kept, so after the first time this only links.
             for program in programs.values():
                 program.unlink(missing_ok=True)
-            parallel = f"-j{jobs or len(os.sched_getaffinity(0))}"
-            flavor.run(["make", parallel, "MAKEINFO=true", "all-binutils", "all-gas"], path)
+            flavor.run([*make, "all-binutils", "all-gas"], path)
 
+        compile_key = flavor.compile_key()
         cache.once(path, "configured", "", lambda: flavor.run(configure, path))
-        cache.once(path, "linked", flavor.link_key(), make)
+        cache.once(path, "cleaned", compile_key, lambda: _remove_objects(path))
+        cache.once(path, "linked", compile_key + flavor.link_key(), link)
         return programs

@@ -17,14 +17,14 @@ from .results import Values
 from .toolchain import LIB
 
 PARTS = ("engine", "hand-off", "target", "rewind", "gate", "other")
-RUNTIME = "librewind.so"
+RUNTIME, SERVER = "librewind.so", "libserver.so"
 
 # The part that a function of the runtime serves, by a search of SOURCE:FUNCTION. The first counts.
 PART_BY_FUNCTION = {
-    r"rewind/(engine|input|worker/handoff)\.c|:os_(read|write)$": "hand-off",
+    r"rewind/worker/handoff\.c|:(os_ring|handoff_\w+)$": "hand-off",
     r":\w+_(rewind|restore|begin_run)$": "rewind",
-    r"utils/vfs/|rewind/(calls/|builtins)": "gate",
-    r"rewind/(memory/(heap|mappings)|worker/(gate|observe|switch))": "gate",
+    r"utils/vfs/|rewind/(calls|clock|gate|signals|threads)/": "gate",
+    r"rewind/(memory/(heap|mappings)|os/builtins|run/observe)": "gate",
     r"": "rewind",
 }
 
@@ -73,7 +73,8 @@ def classify(samples: Sequence[Sample], engine: int, sources: Mapping[str, str])
     for pid, frames in samples:
         if pid == engine:
             # Its only system calls in a steady run pass messages to the target and wait for it.
-            yield "hand-off" if frames[0].in_kernel else "engine"
+            is_ours = frames[0].in_kernel or frames[0].module.endswith(SERVER)
+            yield "hand-off" if is_ours else "engine"
         elif pid not in workers:
             yield "other"
         elif caller := _caller(frames, sources):

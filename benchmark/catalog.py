@@ -1,6 +1,7 @@
 """What is compared: the targets, and the configurations that they run in."""
 
-from collections.abc import Callable, Mapping
+import sysconfig
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
@@ -53,9 +54,15 @@ class Target:
     # A server is rewound as it is, through this socket. For plain forks it needs a patch.
     socket: str | None = None
     build_patched: Builder | None = None
+    flavors: Collection[Flavor] = (STOCK, ASAN, REZZAN, LITE)
+    # The engine's limit on one run, unless the user chooses one.
+    timeout_ms: int = 50
+    # Where it runs, if not in an empty folder.
+    directory: Path | None = None
 
     def allows(self, config: Config) -> bool:
-        if self.socket and "AFL_PROFILE_NO_VFS" in config.settings:
+        needs_vfs = self.socket and "AFL_PROFILE_NO_VFS" in config.settings
+        if needs_vfs or config.flavor not in self.flavors:
             return False
         return self.build_harness is not None or not config.is_harness
 
@@ -71,12 +78,13 @@ SEEDS = ROOT / "testcases"
 _COMMAND = Unit(SOURCES / "command.c")
 _LOOP = Unit(SOURCES / "loop.c")
 _DUKTAPE = "/usr/share/duktape/duktape.c"
+_JSON = Unit(SOURCES / "json.cc", needs=("/usr/include/nlohmann/json.hpp", "nlohmann-json3-dev"))
 
 _binutils = cache(binutils.build)
 
 
-def _program(name: str, *units: Unit) -> Builder:
-    return cache(lambda flavor: link(name, flavor, units))
+def _program(name: str, *units: Unit, flags: Sequence[str] = ()) -> Builder:
+    return cache(lambda flavor: link(name, flavor, units, *flags))
 
 
 def _tool(name: str, seeds: str, *arguments: str, harness: Builder | None = None) -> Target:
@@ -92,6 +100,20 @@ def _server(name: str, port: int, unit: Unit) -> Target:
     patched = _program(f"{name}-patched", replace(unit, flags=("-DHAND_PATCHED",)))
     build = _program(name, unit)
     return Target(name, SEEDS / name, (str(port),), build, None, f"tcp:{port}", patched)
+
+
+def _embedded_python(name: str, *flags: str) -> Target:
+    """The interpreter is the one that runs this script. Its library has no instrumentation."""
+    headers, setting = sysconfig.get_path("include"), sysconfig.get_config_var
+    flags = (*flags, f"-I{headers}", f'-DHOME_OF_PYTHON="{setting("installed_base")}"')
+    unit = Unit(SOURCES / "python.c", flags, (f"{headers}/Python.h", "libpython3-dev"))
+    build = _program(name, unit, flags=[f"-lpython{setting('LDVERSION')}"])
+    return Target(name, SEEDS / "json", ("@@",), build, timeout_ms=1000)
+
+
+def _libfuzzer_harness(name: str, seeds: str, unit: Unit) -> Target:
+    build = _program(name, Unit(SOURCES / "libfuzzer.c"), unit, flags=["-fsanitize=fuzzer"])
+    return Target(name, SEEDS / seeds, (), build)
 
 
 @cache
@@ -120,13 +142,10 @@ TARGETS = {
             "images",
             Unit(SOURCES / "image.c", needs=("/usr/include/stb/stb_image.h", "libstb-dev")),
         ),
-        _library(
-            "json",
-            "json",
-            Unit(
-                SOURCES / "json.cc", needs=("/usr/include/nlohmann/json.hpp", "nlohmann-json3-dev")
-            ),
-        ),
+        _library("json", "json", _JSON),
+        _libfuzzer_harness("libfuzzer", "json", _JSON),
+        _embedded_python("cpython"),
+        _embedded_python("cpython-init", "-DHAND_PLACED"),
         _server(
             "http",
             8080,
@@ -134,8 +153,9 @@ TARGETS = {
         ),
     )
 }
-# The headline ratios are geometric means over these.
-HEADLINE_TARGETS = ("readelf", "objdump", "nm", "size", "cxxfilt")
+BINUTILS_READERS = ("readelf", "objdump", "nm", "size")
+# Those with no harness, and no start-up so long that it would decide a mean.
+COMMAND_LINE_PROGRAMS = (*BINUTILS_READERS, "cxxfilt", "as", "duktape", "stb_image", "json")
 
 _EMPTY = Unit(SOURCES / "empty.c")
 EMPTY = Target(

@@ -4,6 +4,8 @@ from collections.abc import Iterator, Sequence
 from html import escape
 from statistics import median
 
+from afl_rewind.terminal import printable
+
 from .catalog import CONFIGS, TITLES
 from .report import SPEED, number
 from .results import Results
@@ -15,7 +17,7 @@ INK, FAINT, OURS, STOCK = "#1f2328", "#59636e", "#0969da", "#a8b1bb"
 
 
 def _text(x: float, y: float, text: str, style: str = "") -> str:
-    return f'<text x="{x:.1f}" y="{y:.1f}" {style}>{escape(text)}</text>'
+    return f'<text x="{x:.1f}" y="{y:.1f}" {style}>{escape(printable(text))}</text>'
 
 
 def _box(x: float, y: float, width: float, height: float, colour: str) -> str:

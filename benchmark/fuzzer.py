@@ -44,6 +44,17 @@ def scratch() -> Iterator[Path]:
         yield Path(name)
 
 
+@contextmanager
+def on_core(core: int) -> Iterator[None]:
+    """Binds this thread, and so the processes that it starts."""
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {core})
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, cores)
+
+
 @dataclass
 class Fuzzer:
     process: subprocess.Popen[bytes]
@@ -115,8 +126,11 @@ def start(
         chosen["AFL_PROFILE_TIME"] = str(PROFILING_SECONDS)
         if setup.target.socket:
             chosen["AFL_PROFILE_SOCKET"] = setup.target.socket
-    cwd, log = work / name, work / f"{name}.log"
-    cwd.mkdir()
+    if len(cores := os.sched_getaffinity(0)) == 1:
+        # Left to itself, the engine would move to any core that it finds free.
+        command += ["-b", str(*cores)]
+    cwd, log = setup.target.directory or work / name, work / f"{name}.log"
+    cwd.mkdir(exist_ok=True)
     with log.open("wb") as output:
         process = subprocess.Popen(
             [*command, "--", *target],

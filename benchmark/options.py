@@ -1,17 +1,27 @@
 """The command line."""
 
 import argparse
-from collections.abc import Callable, Iterable, Sequence
+import os
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from afl_rewind.command import positive
+from afl_rewind.command import parse_with_command, positive
 
-from .catalog import CONFIGS, HEADLINE_TARGETS, TARGETS
+from . import own_program
+from .catalog import CONFIGS, TARGETS
 from .plan import SECTIONS, Choices
 from .toolchain import BUILD
 
-FULL = {"targets": list(TARGETS), "trials": 3, "seconds": 2, "bug_seconds": 10}
-QUICK = {"targets": list(HEADLINE_TARGETS), "trials": 1, "seconds": 1, "bug_seconds": 5}
+FULL = {"campaigns": 1, "seconds": 20, "trials": 3, "replay_seconds": 1, "bug_seconds": 10}
+# Only targets that compile in seconds, so that the first run is quick too.
+QUICK = {
+    "sections": ["campaign", "replay"],
+    "targets": ["stb_image", "json", "libfuzzer", "cpython-init"],
+    "configs": ["stock", "asan", "profile-rezzan"],
+    "seconds": 5,
+    "trials": 1,
+}
+MAIN_CONFIGS = ["stock", "asan", "profile", "profile-rezzan"]
 
 
 def _names_from(known: Iterable[str]) -> Callable[[str], list[str]]:
@@ -25,37 +35,55 @@ def _names_from(known: Iterable[str]) -> Callable[[str], list[str]]:
     return parse
 
 
+def _cores(text: str) -> int:
+    if positive(text) > (available := len(os.sched_getaffinity(0))):
+        raise argparse.ArgumentTypeError(f"only {available} are available")
+    return int(text)
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="make bench ARGS='...'",
         description="Measures afl-rewind beside stock AFL++ and ASan; see docs/performance.md.",
+        allow_abbrev=False,
     )
     add = parser.add_argument
-    add("--quick", action="store_true", help="the five headline targets, and one short trial")
+    add("--quick", action="store_true", help="four small targets, and short campaigns")
     for name, known in (("sections", SECTIONS), ("targets", TARGETS), ("configs", CONFIGS)):
         about = f"some of {', '.join(known)}"
         add(f"--{name}", type=_names_from(known), default=list(known), metavar="A,B", help=about)
     for name, about in (
-        ("trials", "repeats of each campaign"),
-        ("seconds", "length of the timed part of a campaign or replay"),
+        ("campaigns", "repeats of each campaign"),
+        ("seconds", "length of the timed part of a campaign"),
+        ("trials", "repeats of each replay, and of the other short measurements"),
+        ("replay-seconds", "length of the timed part of a replay"),
         ("bug-seconds", "limit of the search for a planted bug"),
-        ("timeout-ms", "the engine's limit on one run"),
     ):
         add(f"--{name}", type=positive, metavar="N", help=f"{about} (%(default)s)")
+    add("--timeout-ms", type=positive, metavar="N", help="the engine's limit on one run")
+    add("--cores", type=_cores, default=1, metavar="N", help="targets measured at a time (1)")
     add("--output", type=Path, default=BUILD / "bench", metavar="FOLDER", help="for the results")
-    add("--publish", action="store_true", help="also put the tables and the chart in docs/")
+    add("--publish", action="store_true", help="also put tables, chart and JSON in docs/")
     start = parser.add_mutually_exclusive_group().add_argument
     start("--resume", action="store_true", help="measure only what the saved results lack")
     start("--again", action="store_true", help="replace the chosen parts of the saved results")
     start("--report", action="store_true", help="only remake tables and chart from saved results")
     start("--build-only", action="store_true", help="only build the targets")
-    parser.set_defaults(timeout_ms=50, **FULL)
+    own_program.add_options(parser)
+    parser.set_defaults(**FULL)
     return parser
 
 
-def parse(arguments: Sequence[str]) -> tuple[argparse.Namespace, Choices]:
+def parse() -> tuple[argparse.Namespace, Choices]:
     parser = _parser()
-    if parser.parse_args(arguments).quick:
+    options, arguments = parse_with_command(parser)
+    own = own_program.from_options(options, arguments)
+    if own and (options.publish or options.targets != list(TARGETS)):
+        parser.error("--publish and --targets are for the benchmark's own targets")
+    if options.quick:
         parser.set_defaults(**QUICK)
-    options = parser.parse_args(arguments)
+    if own:
+        parser.set_defaults(sections=own_program.SECTIONS, configs=MAIN_CONFIGS)
+    options, _ = parse_with_command(parser)
+    options.targets = [own] if own else [TARGETS[name] for name in options.targets]
     return options, Choices(**{name: getattr(options, name) for name in Choices.__annotations__})

@@ -4,8 +4,20 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
+from afl_rewind.command import CommandError
+
 from . import breakdown, campaigns, long_runs, replay, turns
-from .catalog import CONFIGS, EMPTY, LOOP, PLANTED_BUGS, TARGETS, UNREWINDABLE, Target, scaled
+from .catalog import (
+    CONFIGS,
+    EMPTY,
+    LOOP,
+    PLANTED_BUGS,
+    TARGETS,
+    UNREWINDABLE,
+    Config,
+    Target,
+    scaled,
+)
 from .fuzzer import Setup
 from .results import Key, Values
 
@@ -22,20 +34,28 @@ FLOOR_SECONDS, BREAKDOWN_SECONDS = 0.5, 1
 @dataclass(frozen=True)
 class Choices:
     sections: Sequence[str]
-    targets: Sequence[str]
+    targets: Sequence[Target]
     configs: Sequence[str]
+    campaigns: int
     trials: int
     seconds: float
+    replay_seconds: float
     bug_seconds: int
-    timeout_ms: int
+    timeout_ms: int | None
 
     def setups(self, targets: Iterable[Target], configs: Iterable[str]) -> list[Setup]:
         """Each of these targets in those of these configurations that are chosen."""
         chosen = [CONFIGS[name] for name in configs if name in self.configs]
-        return [Setup(t, c, self.timeout_ms) for t in targets for c in chosen if t.allows(c)]
+        return [self.setup(t, c) for t in targets for c in chosen if t.allows(c)]
+
+    def setup(self, target: Target, config: Config) -> Setup:
+        return Setup(target, config, self.timeout_ms or target.timeout_ms)
+
+    def by_target(self, targets: Iterable[Target], configs: Iterable[str]) -> list[list[Setup]]:
+        return [self.setups([target], configs) for target in targets]
 
     def among(self, names: Iterable[str]) -> list[Target]:
-        return [TARGETS[name] for name in names if name in self.targets]
+        return [TARGETS[name] for name in names if TARGETS[name] in self.targets]
 
 
 @dataclass(frozen=True)
@@ -62,30 +82,39 @@ Section = tuple[list[list[Setup]], int, Callable[[list[Setup], int], list[Values
 
 
 def _one_by_one(
-    setups: list[Setup], trials: int, measure: Callable[[Setup, int], Values]
+    groups: list[list[Setup]], trials: int, measure: Callable[[Setup, int], Values]
 ) -> Section:
-    return [[setup] for setup in setups], trials, lambda group, trial: [measure(group[0], trial)]
+    """A set-up that fails does not take the others of its group with it."""
+
+    def attempt(setup: Setup, trial: int) -> Values:
+        try:
+            return measure(setup, trial)
+        except CommandError as error:
+            return {"error": str(error)}
+
+    return groups, trials, lambda group, trial: [attempt(setup, trial) for setup in group]
 
 
 def _campaign(choices: Choices) -> Section:
     return _one_by_one(
-        choices.setups(choices.among(TARGETS), CONFIGS),
-        choices.trials,
+        choices.by_target(choices.targets, CONFIGS),
+        choices.campaigns,
         lambda setup, trial: campaigns.campaign(setup, choices.seconds, trial),
     )
 
 
 def _replay(choices: Choices) -> Section:
-    def measure(group: list[Setup], _: int) -> list[Values]:
+    def measure(group: list[Setup], trial: int) -> list[Values]:
         inputs = replay.corpus(group[0].target)
-        return turns.speeds_and_costs([(setup, inputs) for setup in group], choices.seconds)
+        compare = turns.speeds_and_costs if trial == 1 else turns.speeds
+        return compare([(setup, inputs) for setup in group], choices.replay_seconds)
 
-    return [choices.setups([target], CONFIGS) for target in choices.among(TARGETS)], 1, measure
+    return choices.by_target(choices.targets, CONFIGS), choices.trials, measure
 
 
 def _bugs(choices: Choices) -> Section:
     return _one_by_one(
-        choices.setups(PLANTED_BUGS.values(), ["asan", "rezzan", "profile-rezzan"]),
+        choices.by_target(PLANTED_BUGS.values(), ["asan", "rezzan", "profile-rezzan"]),
         choices.trials,
         lambda setup, trial: campaigns.time_to_bug(setup, choices.bug_seconds, trial),
     )
@@ -93,7 +122,7 @@ def _bugs(choices: Choices) -> Section:
 
 def _long(choices: Choices) -> Section:
     return _one_by_one(
-        choices.setups(choices.among(long_runs.WORKLOADS), ["stock", "asan", "rezzan", "lite"]),
+        choices.by_target(choices.among(long_runs.WORKLOADS), ["stock", "asan", "rezzan", "lite"]),
         choices.trials,
         lambda setup, _: long_runs.measure(setup.target, setup.config),
     )
@@ -106,13 +135,14 @@ def _instances(choices: Choices) -> Section:
             for name, count in (("one", 1), ("two", 2))
         }
 
-    setups = choices.setups(choices.among(choices.targets)[:1], ["profile-rezzan"])
-    return _one_by_one(setups, choices.trials, measure)
+    groups = choices.by_target(choices.targets[:1], ["profile-rezzan"])
+    return _one_by_one(groups, choices.campaigns, measure)
 
 
 def _scaling(choices: Choices) -> Section:
     def measure(group: list[Setup], _: int) -> list[Values]:
-        return turns.speeds([(s, [b"x" * SCALED[s.target]]) for s in group], choices.seconds)
+        cases = [(setup, [b"x" * SCALED[setup.target]]) for setup in group]
+        return turns.speeds(cases, choices.replay_seconds)
 
     return [choices.setups(SCALED, ["stock", "profile", "profile-rezzan"])], 1, measure
 
@@ -122,12 +152,12 @@ def _floor(choices: Choices) -> Section:
         return turns.speeds([(setup, [b"x"]) for setup in group], FLOOR_SECONDS)
 
     setups = choices.setups([EMPTY], ["stock", "asan", "profile", "profile-rezzan"])
-    return [[*setups, Setup(EMPTY, LOOP, choices.timeout_ms)]], choices.trials, measure
+    return [[*setups, choices.setup(EMPTY, LOOP)]], choices.trials, measure
 
 
 def _fallback(choices: Choices) -> Section:
     def measure(group: list[Setup], _: int) -> list[Values]:
-        return turns.speeds_and_costs([(setup, [b"x"]) for setup in group], choices.seconds)
+        return turns.speeds_and_costs([(setup, [b"x"]) for setup in group], choices.replay_seconds)
 
     return [choices.setups(UNREWINDABLE, ["stock", "profile"])], choices.trials, measure
 
@@ -137,8 +167,7 @@ def _breakdown(choices: Choices) -> Section:
         inputs = [b"x"] if setup.target is EMPTY else replay.corpus(setup.target)
         return breakdown.measure(setup, inputs, BREAKDOWN_SECONDS)
 
-    setups = choices.setups([EMPTY, *choices.among(TARGETS)], ["profile-rezzan"])
-    return _one_by_one(setups, 1, measure)
+    return _one_by_one(choices.by_target([EMPTY, *choices.targets], ["profile-rezzan"]), 1, measure)
 
 
 SECTIONS = {
@@ -152,6 +181,9 @@ SECTIONS = {
     "fallback": _fallback,
     "breakdown": _breakdown,
 }
+
+# Any other section runs each of its jobs on one core, and can have a job on every core.
+NEED_THE_MACHINE = {"instances"}
 
 
 def jobs(choices: Choices) -> Iterator[Job]:

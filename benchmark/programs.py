@@ -36,8 +36,9 @@ def _compiler(units: Sequence[Unit]) -> str:
     return "afl-clang-fast++" if is_cxx else "afl-clang-fast"
 
 
-def link(name: str, flavor: Flavor, units: Sequence[Unit], *libraries: Path) -> Path:
-    inputs = [*(unit.compile(flavor) for unit in units), *libraries]
+def link(name: str, flavor: Flavor, units: Sequence[Unit], *more: str | Path) -> Path:
+    """`more` holds flags, and the paths of libraries whose change calls for a new link."""
+    inputs = [*(unit.compile(flavor) for unit in units), *more]
     with cache.folder(f"programs-{flavor.name}/{name}", digest(*inputs, flavor.link_key())) as path:
         command = [_compiler(units), *map(str, inputs), "-lm", "-o", name]
         cache.once(path, "linked", "", lambda: flavor.run(command, path))

@@ -16,13 +16,15 @@ class Comparison:
     baseline: str
     name: str = "execs_per_second"
 
+    def trials(self, results: Results, target: str) -> list[float]:
+        """The ratio in each trial that measured both. They ran close in time, on one core."""
+        ours = results.by_trial(self.section, target, self.config, self.name)
+        theirs = results.by_trial(self.section, target, self.baseline, self.name)
+        return [value / theirs[trial] for trial, value in ours.items() if theirs.get(trial)]
+
     def on(self, results: Results, target: str) -> float | None:
-        """The ratio of the medians, if both were measured."""
-        ours = results.numbers(self.section, target, self.config, self.name)
-        theirs = results.numbers(self.section, target, self.baseline, self.name)
-        if not ours or not theirs or median(ours) <= 0 or median(theirs) <= 0:
-            return None
-        return median(ours) / median(theirs)
+        ratios = self.trials(results, target)
+        return median(ratios) if ratios else None
 
     def each(self, results: Results, targets: Sequence[str]) -> dict[str, float]:
         return {target: ratio for target in targets if (ratio := self.on(results, target))}

@@ -1,6 +1,5 @@
 """Running a fixed corpus, which the engine is given by a custom mutator."""
 
-import os
 import struct
 import time
 from collections.abc import Iterator, Sequence
@@ -15,20 +14,23 @@ from .programs import replay_mutator
 from .toolchain import digest
 
 CORPUS_ENTRIES = 64
-CORPUS_EXECUTIONS = 10_000
+CORPUS_EXECUTIONS, CORPUS_SECONDS = 10_000, 10
+PROFILING_SECONDS = 0.3
 # The engine calibrates the entries in the first round; the second warms what is left.
 WARM_UP_ROUNDS = 2
 
 
 def corpus(target: Target) -> list[bytes]:
     """Entries from all over the queue of a short stock campaign, which is run once and cached."""
-    setup = Setup(target, CONFIGS["stock"], timeout_ms=200)
-    seeds = sorted(target.seeds.iterdir())
-    key = digest(*seeds, *target.arguments, f"{CORPUS_ENTRIES} {CORPUS_EXECUTIONS}")
+    setup = Setup(target, CONFIGS["stock"], timeout_ms=4 * target.timeout_ms)
+    seeds = sorted(path for path in target.seeds.rglob("*") if path.is_file())
+    sizes = f"{CORPUS_ENTRIES} {CORPUS_EXECUTIONS} {CORPUS_SECONDS}"
+    program, *arguments = target.command(setup.config)
+    key = digest(*seeds, Path(program), *arguments, sizes)
     with cache.folder(f"corpus/{target.name}", key) as path:
 
         def collect() -> None:
-            options = ["-s", "1", "-E", str(CORPUS_EXECUTIONS)]
+            options = ["-s", "1", "-E", str(CORPUS_EXECUTIONS), "-V", str(CORPUS_SECONDS)]
             with fuzzer.scratch() as work, fuzzer.start(setup, work, options) as running:
                 running.finish(300)
                 queue = running.instance.inputs("queue")
@@ -45,6 +47,8 @@ class Replay:
     fuzzer: Fuzzer
     shared_file: Path
     entries: int
+    # A first estimate, from the end of the warm-up.
+    seconds_per_run: float = 0
 
     def runs(self) -> int:
         with self.shared_file.open("rb", buffering=0) as file:
@@ -74,11 +78,13 @@ def replaying(setup: Setup, inputs: Sequence[bytes]) -> Iterator[Replay]:
             "AFL_FAST_CAL": "1",
             "BENCH_REPLAY_FILE": str(shared),
         }
-        # One core for every replay: those of a virtual machine differ in speed.
-        pinned = ["-b", str(max(os.sched_getaffinity(0)))]
-        with fuzzer.start(setup, work, pinned, settings) as running:
+        if setup.config.rewinds:
+            settings["AFL_PROFILE_TIME"] = str(PROFILING_SECONDS)
+        with fuzzer.start(setup, work, settings=settings) as running:
             replay = Replay(running, shared, len(inputs))
             running.wait_until(lambda: replay.runs() > WARM_UP_ROUNDS * len(inputs))
             running.wait_until(running.is_past_profiling)
-            replay.run_for(0.1)
+            start = time.monotonic()
+            runs = replay.run_for(0.1)
+            replay.seconds_per_run = (time.monotonic() - start) / runs
             yield replay

@@ -1,16 +1,19 @@
-"""Results as Markdown tables. Whatever was not measured is left out."""
+"""Results as Markdown: a summary, and the details. Whatever was not measured is left out."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+import re
+from collections.abc import Callable, Iterable, Sequence
 from statistics import median
 
+from afl_rewind.terminal import printable
+
 from .breakdown import PARTS
-from .catalog import HEADLINE_TARGETS, TARGETS, TITLES
+from .catalog import BINUTILS_READERS, COMMAND_LINE_PROGRAMS, TITLES
 from .ratios import Comparison
 from .results import Results, Values
 
 TIMES = "\N{MULTIPLICATION SIGN}"
 DASH = "\N{EN DASH}"
-SPEED = "execs_per_second"
+SPEED, REWOUND = "execs_per_second", "rewound_percent"
 # For runs with no fuzzer, where a configuration only chooses the build.
 BUILD_TITLES = {"stock": "No sanitizer", "asan": "ASan", "rezzan": "ReZZan", "lite": "ReZZan lite"}
 
@@ -20,16 +23,18 @@ Cell = Callable[[list[Values]], str]
 
 def number(value: float) -> str:
     """Three significant digits, or all of those before the point."""
-    decimals = 0 if value >= 99.95 or value == int(value) else 1 if value >= 9.995 else 2
+    if 0 < value < 0.1:
+        return f"{value:.2g}"
+    decimals = 0 if value >= 99.95 or round(value, 9) % 1 == 0 else 1 if value >= 9.995 else 2
     return f"{value:,.{decimals}f}"
 
 
-def spread(values: Sequence[float]) -> str:
+def spread(values: Sequence[float], unit: str = "") -> str:
     """The median, and the range if there is one."""
     if not values:
         return ""
     low, high = number(min(values)), number(max(values))
-    return low if low == high else f"{number(median(values))} ({low}{DASH}{high})"
+    return number(median(values)) + unit + ("" if low == high else f" ({low}{DASH}{high})")
 
 
 def _value(name: str, convert: Callable[[float], float] = float) -> Cell:
@@ -38,7 +43,7 @@ def _value(name: str, convert: Callable[[float], float] = float) -> Cell:
 
 def _rewound(trials: list[Values]) -> str:
     modes = sorted({str(trial["mode"]) for trial in trials if "mode" in trial} - {"rewind"})
-    return " ".join([_value("rewound_percent")(trials), *(f"`{mode}`" for mode in modes)])
+    return " ".join([_value(REWOUND)(trials), *(f"`{mode}`" for mode in modes)])
 
 
 def _seconds_to_bug(trials: list[Values]) -> str:
@@ -48,7 +53,12 @@ def _seconds_to_bug(trials: list[Values]) -> str:
 
 _MIB = _value("peak_kib", lambda kib: kib / 1024)
 _MICROSECONDS = _value(SPEED, lambda speed: 1e6 / speed)
-GRIDS: list[tuple[str, str, Cell]] = [
+Grid = tuple[str, str, Cell]
+SUMMARY_GRIDS: list[Grid] = [
+    ("Seconds to find a planted bug", "bugs", _seconds_to_bug),
+    ("The floor: microseconds per run", "floor", _MICROSECONDS),
+]
+DETAILED_GRIDS: list[Grid] = [
     ("Campaigns: executions per second", "campaign", _value(SPEED)),
     ("Campaigns: the same from launch to exit", "campaign", _value("whole_execs_per_second")),
     ("Campaigns: edges", "campaign", _value("edges")),
@@ -60,52 +70,42 @@ GRIDS: list[tuple[str, str, Cell]] = [
     ("Replay: page faults per run", "replay", _value("faults_per_run")),
     ("Replay: system calls per run", "replay", _value("syscalls_per_run")),
     ("Replay: peak memory, MiB", "replay", _MIB),
-    ("Seconds to find a planted bug", "bugs", _seconds_to_bug),
     ("Long runs: CPU seconds", "long", _value("cpu_seconds")),
     ("Long runs: peak memory, MiB", "long", _MIB),
     ("Scaling: microseconds per run", "scaling", _MICROSECONDS),
-    ("The floor: microseconds per run", "floor", _MICROSECONDS),
     ("The fallback to plain forks: microseconds per run", "fallback", _MICROSECONDS),
 ]
 
-SPEED_RATIOS = [
+# A title, a configuration and its baseline.
+Pair = tuple[str, str, str]
+MAIN_PAIRS: list[Pair] = [
     ("Rewind with ReZZan, over AFL++", "profile-rezzan", "stock"),
-    ("Rewind with ReZZan, over AFL++ with ASan", "profile-rezzan", "asan"),
     ("Rewind, over AFL++", "profile", "stock"),
+    ("Rewind with ReZZan, over AFL++ with ASan", "profile-rezzan", "asan"),
+]
+OTHER_PAIRS: list[Pair] = [
+    ("Rewind with ReZZan, over a hand-written loop with ASan", "profile-rezzan", "loop-asan"),
     ("Rewind without the VFS, over AFL++", "profile-no-vfs", "stock"),
     ("Rewind with ASan, over AFL++ with ASan", "profile-asan", "asan"),
     ("Slowdown of a fork by ReZZan", "stock", "rezzan"),
     ("Slowdown of a fork by ReZZan lite", "stock", "lite"),
     ("Slowdown of a fork by ASan", "stock", "asan"),
 ]
-TARGET_RATIOS = [
-    ("Campaign speed: rewind, over AFL++", Comparison("campaign", "profile", "stock")),
-    ("Replay speed: rewind, over AFL++", Comparison("replay", "profile", "stock")),
-    (
-        "Replay speed: rewind with ReZZan, over AFL++",
-        Comparison("replay", "profile-rezzan", "stock"),
-    ),
-    (
-        "Campaign speed: rewind with ReZZan, over the harness with ASan",
-        Comparison("campaign", "profile-rezzan", "loop-asan"),
-    ),
-    (
-        "Replay speed: rewind with ReZZan, over the harness with ASan",
-        Comparison("replay", "profile-rezzan", "loop-asan"),
-    ),
-    (
-        "Peak memory of a fork: ReZZan, over ASan",
-        Comparison("replay", "rezzan", "asan", "peak_kib"),
-    ),
-    (
-        "CPU time of a long run: ReZZan, over ASan",
-        Comparison("long", "rezzan", "asan", "cpu_seconds"),
-    ),
-    (
-        "Peak memory of a long run: ReZZan, over ASan",
-        Comparison("long", "rezzan", "asan", "peak_kib"),
-    ),
-]
+SPEED_SECTIONS = ("campaign", "replay")
+GROUPS = {
+    "The nine command-line programs": COMMAND_LINE_PROGRAMS,
+    ", ".join(BINUTILS_READERS): BINUTILS_READERS,
+}
+SANITIZER_COSTS = {
+    "CPU time of a long run": Comparison("long", "rezzan", "asan", "cpu_seconds"),
+    "Peak memory of a long run": Comparison("long", "rezzan", "asan", "peak_kib"),
+    "Peak memory of a fork": Comparison("replay", "rezzan", "asan", "peak_kib"),
+}
+
+
+def _escaped(cell: str) -> str:
+    """A user's program may have any name."""
+    return re.sub(r"([|<\[\\])", r"\\\1", printable(cell))
 
 
 def _table(title: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
@@ -113,7 +113,7 @@ def _table(title: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> 
     body = [row for row in rows if any(row[1:])]
     kept = [n for n in range(len(header)) if any(row[n] for row in body)]
     rule = ["---", *["--:"] * (len(header) - 1)]
-    lines = [f"| {' | '.join(row[n] for n in kept)} |" for row in (header, rule, *body)]
+    lines = [f"| {' | '.join(_escaped(row[n]) for n in kept)} |" for row in (header, rule, *body)]
     return "\n".join([f"### {title}", "", *lines]) if body else ""
 
 
@@ -121,36 +121,92 @@ def _times(ratio: float | None) -> str:
     return number(ratio) + TIMES if ratio else ""
 
 
-def _ratio_tables(results: Results) -> Iterator[str]:
-    measured = {*results.targets("campaign"), *results.targets("replay")}
-    headline = [target for target in HEADLINE_TARGETS if target in measured]
+def _measured_targets(results: Results) -> list[str]:
+    return list(dict.fromkeys(t for section in SPEED_SECTIONS for t in results.targets(section)))
 
-    def mean(comparison: Comparison) -> str:
-        used = len(comparison.each(results, headline))
-        partial = f" ({used} of {len(headline)} targets)" if 0 < used < len(headline) else ""
-        return _times(comparison.mean(results, headline)) + partial
 
-    yield _table(
-        f"Speed: geometric means over {', '.join(headline)}",
-        ["", "Campaigns", "Replay"],
-        (
-            [title, *(mean(Comparison(section, *pair)) for section in ("campaign", "replay"))]
-            for title, *pair in SPEED_RATIOS
-        ),
+def _mean(results: Results, comparison: Comparison, targets: Sequence[str]) -> str:
+    """The geometric mean, the two extremes, and how many targets it leaves out."""
+    ratios = comparison.each(results, targets)
+    ranked = sorted(ratios, key=ratios.__getitem__)
+    parts = [_times(comparison.mean(results, targets))]
+    if len(ranked) > 1:
+        low, high = (f"{_times(ratios[name])} ({name})" for name in (ranked[0], ranked[-1]))
+        parts.append(f"from {low} to {high}")
+    if 0 < len(ranked) < len(targets):
+        parts.append(f"on {len(ranked)} of {len(targets)} targets")
+    return ", ".join(parts)
+
+
+def _means(results: Results, title: str, pairs: Sequence[Pair], targets: Sequence[str]) -> str:
+    rows = (
+        [name, *(_mean(results, Comparison(section, *pair), targets) for section in SPEED_SECTIONS)]
+        for name, *pair in pairs
     )
-    names = list(TARGETS)
-    yield _table(
-        "Ratios by target",
-        ["", *names, "Geometric mean"],
-        (
-            [
-                title,
-                *(_times(ratio.on(results, name)) for name in names),
-                _times(ratio.mean(results, names)),
-            ]
-            for title, ratio in TARGET_RATIOS
-        ),
+    return _table(title, ["", "Campaigns", "Replay"], rows)
+
+
+def _headline(results: Results) -> str:
+    targets = _measured_targets(results)
+    title = f"Speed: geometric mean and range over all {len(targets)} targets"
+    return _means(results, title if len(targets) > 1 else "Speed", MAIN_PAIRS, targets)
+
+
+def _by_target(results: Results) -> str:
+    """Each target, then each group that was measured whole."""
+    comparisons = [Comparison(s, *pair) for _, *pair in MAIN_PAIRS for s in SPEED_SECTIONS]
+    header = ["", "AFL++, execs/s"]
+    for title, *_ in MAIN_PAIRS:
+        header += [f"{title}: campaign", "Replay"]
+
+    def row(target: str) -> list[str]:
+        ratios = (spread(comparison.trials(results, target), TIMES) for comparison in comparisons)
+        return [target, spread(results.numbers("campaign", target, "stock", SPEED)), *ratios]
+
+    def group_mean(comparison: Comparison, targets: Sequence[str]) -> str:
+        is_whole = len(comparison.each(results, targets)) == len(targets)
+        return _times(comparison.mean(results, targets)) if is_whole else ""
+
+    rows = [row(target) for target in _measured_targets(results)]
+    for name, targets in GROUPS.items():
+        rows.append([f"**{name}**", "", *(group_mean(c, targets) for c in comparisons)])
+    return _table("Speed by target", header, rows)
+
+
+def _not_rewound(results: Results) -> str:
+    """Names the campaigns under -P profile in which more than one run in a hundred was forked."""
+    configs = ("profile-rezzan", "profile")
+    rows = [
+        [target, *(_rewound(results.trials("campaign", target, c)) for c in configs)]
+        for target in results.targets("campaign")
+        if any(n < 99 for c in configs for n in results.numbers("campaign", target, c, REWOUND))
+    ]
+    header = ["", *(TITLES[config] for config in configs)]
+    return _table("Campaigns that rewound less than 99% of their runs", header, rows)
+
+
+def _automatic_snapshot(results: Results) -> str:
+    def cell(section: str, config: str) -> str:
+        automatic, by_hand = (
+            results.numbers(section, target, config, SPEED)
+            for target in ("cpython", "cpython-init")
+        )
+        return _times(median(automatic) / median(by_hand)) if automatic and by_hand else ""
+
+    title = "Speed of embedded CPython without `__AFL_INIT()`, over that with one"
+    rows = (
+        [TITLES[config], *(cell(section, config) for section in SPEED_SECTIONS)]
+        for config in ("stock", "profile", "profile-rezzan")
     )
+    return _table(title, ["", "Campaigns", "Replay"], rows)
+
+
+def _sanitizer_costs(results: Results) -> str:
+    rows = (
+        [name, _mean(results, comparison, results.targets(comparison.section))]
+        for name, comparison in SANITIZER_COSTS.items()
+    )
+    return _table("ReZZan over ASan, with no rewinding", ["", "Geometric mean and range"], rows)
 
 
 def _grid(results: Results, title: str, section: str, cell: Cell) -> str:
@@ -192,8 +248,8 @@ def _breakdown(results: Results) -> str:
 
 def _failures(results: Results) -> str:
     lines = [
-        f"- {key.section}, {key.target}, {key.config}, trial {key.trial}: {error.splitlines()[0]}"
-        for key, error in results.errors().items()
+        _escaped(f"- {k.section}, {k.target}, {k.config}, trial {k.trial}: {error.splitlines()[0]}")
+        for k, error in results.errors().items()
     ]
     return "\n".join(["### Measurements that failed", "", *lines]) if lines else ""
 
@@ -205,17 +261,33 @@ def _provenance(results: Results) -> str:
         )
     )
     runs = ("- `{command}`, on {date} at commit {commit}".format(**i) for i in results.invocations)
-    legend = "A cell gives the median of its trials, then their range."
+    legend = "A cell for one target gives the median of its trials, then their range."
     return "\n".join([f"Measured on {machine}, with:", "", *runs, "", legend])
 
 
-def markdown(results: Results) -> str:
-    blocks = [
+def _joined(*blocks: str) -> str:
+    return "\n\n".join(block.rstrip() for block in blocks if block) + "\n"
+
+
+def summary(results: Results) -> str:
+    """What a reader needs. The rest is in `markdown`, and all of it in the JSON."""
+    return _joined(
         _provenance(results),
-        *_ratio_tables(results),
-        *(_grid(results, *grid) for grid in GRIDS),
-        _instances(results),
+        _headline(results),
+        _by_target(results),
+        _not_rewound(results),
+        _automatic_snapshot(results),
+        _sanitizer_costs(results),
+        *(_grid(results, *grid) for grid in SUMMARY_GRIDS),
         _breakdown(results),
         _failures(results),
-    ]
-    return "\n\n".join(filter(None, blocks)) + "\n"
+    )
+
+
+def markdown(results: Results) -> str:
+    return _joined(
+        summary(results),
+        _means(results, "Other ratios of speed", OTHER_PAIRS, _measured_targets(results)),
+        *(_grid(results, *grid) for grid in DETAILED_GRIDS),
+        _instances(results),
+    )

@@ -37,7 +37,7 @@ def _said(*command: str | Path) -> str:
 
 
 def describe_invocation(arguments: Sequence[str]) -> dict[str, str]:
-    words = " ".join(word for word in arguments if word != "--publish")
+    words = shlex.join(word for word in arguments if word != "--publish")
     return {
         "command": "make bench" + (f" ARGS={shlex.quote(words)}" if words else ""),
         "date": time.strftime("%Y-%m-%d"),
@@ -61,6 +61,10 @@ def describe_machine() -> dict[str, str]:
     }
 
 
+def _rounded(values: Values) -> Values:
+    return {name: float(f"{v:.6g}") if isinstance(v, float) else v for name, v in values.items()}
+
+
 @dataclass
 class Results:
     machine: dict[str, str]
@@ -81,10 +85,13 @@ class Results:
             raise CommandError(f"{path} does not hold benchmark results: {error}") from None
 
     def save(self, path: Path) -> None:
-        rows = [{"key": asdict(key), "values": values} for key, values in self.measurements.items()]
+        """Writes a measurement a line, so that two files can be compared and searched."""
+        rows = [{"key": asdict(k), "values": _rounded(v)} for k, v in self.measurements.items()]
         head = {"format": FORMAT, "machine": self.machine, "invocations": self.invocations}
         partial = path.with_suffix(".partial")
-        partial.write_text(json.dumps(head | {"measurements": rows}, indent=1) + "\n")
+        opening = json.dumps(head, indent=1).removesuffix("\n}")
+        lines = ",\n".join(f"  {json.dumps(row)}" for row in rows)
+        partial.write_text(f'{opening},\n "measurements": [\n{lines}\n ]\n}}\n')
         partial.replace(path)
 
     def forget(self, keys: Iterable[Key]) -> None:
@@ -103,6 +110,13 @@ class Results:
 
     def numbers(self, section: str, target: str, config: str, name: str) -> list[float]:
         return [float(v[name]) for v in self.trials(section, target, config) if name in v]
+
+    def by_trial(self, section: str, target: str, config: str, name: str) -> dict[int, float]:
+        return {
+            key.trial: float(values[name])
+            for key, values in self.measurements.items()
+            if (key.section, key.target, key.config) == (section, target, config) and name in values
+        }
 
     def targets(self, section: str) -> list[str]:
         return list(dict.fromkeys(k.target for k in self.measurements if k.section == section))

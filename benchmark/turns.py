@@ -4,6 +4,7 @@ A shared machine changes its speed from one second to the next, by more than a s
 Replays that alternate many times a second all meet the same changes.
 """
 
+import math
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -14,7 +15,9 @@ from .fuzzer import Setup
 from .replay import Replay, replaying
 from .results import Values
 
-TURN_SECONDS = 0.05
+SHORTEST_TURN_SECONDS = 0.05
+# The last run of a turn goes on into the next one, so it must be a small part of it.
+FEWEST_RUNS_IN_A_TURN = 20
 
 # A set-up and its corpus.
 Case = tuple[Setup, Sequence[bytes]]
@@ -29,12 +32,12 @@ class Tally:
         self._faults = -probes.page_faults(replay.target_pids())
         self._seconds = 0.0
 
-    def take_turn(self) -> None:
-        self._replay.fuzzer.resume()
+    def take_turn(self, seconds: float) -> None:
         start = time.monotonic()
-        time.sleep(TURN_SECONDS)
-        self._seconds += time.monotonic() - start
+        self._replay.fuzzer.resume()
+        time.sleep(seconds)
         self._replay.fuzzer.pause()
+        self._seconds += time.monotonic() - start
 
     def values(self) -> Values:
         runs = self._runs + self._replay.runs()
@@ -57,9 +60,11 @@ def paused_replays(cases: Sequence[Case]) -> Iterator[list[Replay]]:
 
 def _timed(replays: Sequence[Replay], seconds: float) -> list[Values]:
     tallies = [Tally(replay) for replay in replays]
-    for _ in range(round(seconds / TURN_SECONDS)):
+    slowest = max(replay.seconds_per_run for replay in replays)
+    turn = max(SHORTEST_TURN_SECONDS, FEWEST_RUNS_IN_A_TURN * slowest)
+    for _ in range(math.ceil(seconds / turn)):
         for tally in tallies:
-            tally.take_turn()
+            tally.take_turn(turn)
     return [tally.values() for tally in tallies]
 
 

@@ -7,6 +7,7 @@ import os
 import shlex
 import subprocess
 import sys
+import sysconfig
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -16,7 +17,7 @@ FAULTY_FOLDERS = {"bad", "faulty"}
 # For programs that tests and benchmarks compile: our headers, and the macros that afl-cc defines.
 LOOSE_FLAGS = [
     *("-Iinclude", "-Iinstrumentation", "-Isrc", "-Iutils", "-w"),
-    *("-include", "make/afl-macros.h"),
+    *("-include", "make/afl-macros.h", "-isystem", sysconfig.get_path("include")),
 ]
 
 

@@ -4,15 +4,17 @@ import json
 import os
 import shutil
 import sys
+import threading
 import time
 from dataclasses import replace
 
 import pytest
 
 from afl_rewind.command import CommandError
-from benchmark import cache, campaigns, programs, replay, toolchain, turns
-from benchmark.catalog import CONFIGS, PLANTED_BUGS
+from benchmark import cache, campaigns, lanes, programs, replay, toolchain, turns
+from benchmark.catalog import CONFIGS, PLANTED_BUGS, TARGETS
 from benchmark.fuzzer import Setup
+from benchmark.plan import Job
 from support import ROOT, run
 
 
@@ -129,6 +131,53 @@ def test_results_are_saved_resumed_and_reported(tmp_path):
     (tmp_path / "results.md").unlink()
     assert bench("--report", "--output", tmp_path).stdout == shown
     assert "| empty |" in (tmp_path / "results.md").read_text()
+
+
+def test_own_program_is_measured_from_its_builds_command_and_seeds(tmp_path):
+    target = PLANTED_BUGS["global-overflow"]
+    program = shutil.copy(target.build(toolchain.STOCK), tmp_path / "my tool")
+    short = ["--seconds=1", "--trials=1", "--sections=campaign", "--output", tmp_path]
+    shown = bench(*short, "--stock", program, "--seeds", target.seeds, "--", "no-bug", "@@").stdout
+    assert "| Rewind, over AFL++ |" in shown and "| my tool |" in shown
+    rows = json.loads((tmp_path / "results.json").read_text())["measurements"]
+    assert [row["key"]["config"] for row in rows] == ["stock", "profile"]
+    assert all(row["values"]["edges"] > 10 for row in rows), "it must get to read its input"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "complaint"),
+    [
+        (["--", "@@"], "give at least --stock and --seeds"),
+        (["--stock=README.md", "--seeds=testcases"], "README.md' is not a program"),
+        (["--stock=/bin/true", "--seeds=README.md"], "README.md' is not a folder"),
+        (["--stock=/bin/true", "--seeds=testcases", "--publish"], "the benchmark's own targets"),
+        (["--cores=9999"], "are available"),
+    ],
+)
+def test_bad_options_are_refused(arguments, complaint):
+    done = bench(*arguments, check=False)
+    assert done.returncode and complaint in done.stderr
+
+
+def test_jobs_that_run_side_by_side_have_a_core_each():
+    cores = os.sched_getaffinity(0)
+    together = threading.Barrier(len(cores), timeout=60)
+
+    def measure():
+        together.wait()
+        return [{"cores": os.sched_getaffinity(0)}]
+
+    jobs = [Job("campaign", n, [harmless_setup("stock")], measure) for n in range(len(cores))]
+    used = [sorted(values["cores"]) for _, (values,) in lanes.measure_all(jobs, len(cores))]
+    assert sorted(used) == [[core] for core in sorted(cores)]
+    assert os.sched_getaffinity(0) == cores
+
+
+@pytest.mark.parametrize("name", ["cpython", "cpython-init"])
+def test_embedded_python_does_its_work(name, tmp_path):
+    (tmp_path / "input").write_text("[1,2]")
+    program = TARGETS[name].build(toolchain.REZZAN)
+    assert run([program, tmp_path / "input"]).stdout == f"{len('[1, 2]')}\n"
 
 
 def test_unknown_name_is_refused_with_the_known_ones():
