@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/bytes.h"
 #include "server/audit.h"
 #include "server/coverage.h"
 #include "server/crashes.h"
@@ -13,6 +14,8 @@
 #include "server/sockets.h"
 #include "server/stock.h"
 #include "server/workers.h"
+
+enum { MOST_CALIBRATION_RUNS = 32 };
 
 // Rewinding is not safe without its watchdog, and profiling would never end.
 static bool has_lost_supervisor(uint64_t now) {
@@ -28,8 +31,16 @@ static bool has_lost_supervisor(uint64_t now) {
   return is_lost;
 }
 
-static enum control_mode current_mode(const struct server *server) {
-  enum control_mode mode = control->command.mode;
+// The engine takes any difference between the runs of one input for instability, and a harness's
+// first iteration differs from its later ones. So a new mode waits until it is done with the input.
+static enum control_mode commanded_mode(struct server *server) {
+  server->repeats = input.is_repeat ? server->repeats + 1 : 0;
+  if (server->repeats % MOST_CALIBRATION_RUNS == 0) server->mode = control->command.mode;
+  return server->mode;
+}
+
+static enum control_mode current_mode(struct server *server) {
+  enum control_mode mode = commanded_mode(server);
   if (server->status->attachment == CONTROL_REFUSED || has_lost_supervisor(server->now_ns))
     mode = CONTROL_STOCK_LOOP;
   // CmpLog runs are too few to learn from.
@@ -62,9 +73,15 @@ static struct result settle_timeout(struct server *server, struct result rewound
   return plain;
 }
 
+// The crash came in time. A fork makes the waits that the run has skipped, so it gets as long as
+// the engine would allow before it calls the input a hang.
 static struct result settle_crash(struct server *server, struct result rewound) {
   if (crashes_is_old_news(server)) return count_as_rewound(server, rewound);
-  return crashes_confirm(server, answer_by_forking(server));
+  uint64_t limit_ns = server->limit_ns;
+  server->limit_ns = max_size(limit_ns, control->setup.hang_limit_ms * NS_PER_MS);
+  struct result result = crashes_confirm(server, answer_by_forking(server));
+  server->limit_ns = limit_ns;
+  return result;
 }
 
 static struct result answer_by_rewinding(struct server *server) {

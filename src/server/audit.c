@@ -98,6 +98,8 @@ static enum verdict compare(struct server *server, struct audit *audit) {
     return judge(server, audit, plain);
   }
   bool is_plain_crash = crashes_is_one(server, plain);
+  // If both crash, the engine has not run these bytes, but what a post-processor makes of them.
+  if (is_plain_crash && control->setup.has_mutator) return UNKNOWN;
   crashes_confirm(server, plain);
   if (is_plain_crash) crashes_vouch_for(server, plain, NULL);
   crashes_settle();

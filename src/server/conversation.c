@@ -50,6 +50,7 @@ static void begin(struct conversation *talk, struct control_server *shared) {
       .server = {shared, &shared->status, .is_cmplog = shared != control->servers,
                  .stock = {shared->launch.request_fd, .answer_fd = shared->launch.answer_fd},
                  .workers = {.origin_pid = shared->launch.origin_pid}}};
+  talk->server.mode = control->command.mode;
   shared->launch.set_up_ended_ns = (int64_t)clock_ns(CLOCK_REALTIME);
   if (!talk->server.is_cmplog) input_start(&shared->launch);
 }

@@ -59,9 +59,11 @@ struct server {
   struct control_server *shared;
   struct control_status *status;
   bool is_cmplog;
-  volatile bool is_gone;  // The engine has closed the pipes, perhaps in a signal handler.
-  uint64_t limit_ns;      // For the current request.
-  uint64_t now_ns;        // When it came.
+  volatile bool is_gone;   // The engine has closed the pipes, perhaps in a signal handler.
+  uint64_t limit_ns;       // For the current request.
+  uint64_t now_ns;         // When it came.
+  enum control_mode mode;  // The supervisor's, as of the latest input.
+  uint32_t repeats;        // Of that input.
   struct coverage coverage;
   struct stock stock;
   struct workers workers;

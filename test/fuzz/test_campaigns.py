@@ -105,6 +105,15 @@ def test_hang_is_saved(start, target, tmp_path):
     assert campaign.stop().ours["mode"] == "rewind"
 
 
+@pytest.mark.parametrize("flags", [[], ["-DLOOP"]], ids=["rerun", "loop"])
+def test_timeouts_get_the_chosen_signal(start, target, tmp_path, flags):
+    (tmp_path / "words").write_text('word="STALL"\n')
+    settings = {"AFL_KILL_SIGNAL": str(signal.SIGUSR1.value), "AFL_PROFILE_TIME": "0"}
+    campaign = start([target("polite", *flags)], "-x", "words", "-t", 300, env=settings)
+    campaign.wait_until((tmp_path / "signalled").exists)
+    assert campaign.stop().ours["crashes_unconfirmed"] == "0"
+
+
 def test_campaign_goes_on_without_its_supervisor(start, target, tmp_path):
     campaign = start([target("parser"), "@@"], "-V", 6, env={"AFL_PROFILE_TIME": "100"})
     campaign.wait_for(mode="profiling")
@@ -147,7 +156,8 @@ def test_input_above_a_mebibyte_arrives_whole(start, target, library):
     settings["AFL_DISABLE_TRIM"] = "1"  # The engine trims past the post-processor.
     campaign = start([target("long_input"), "@@"], "-G", 1_200_000, env=settings)
     campaign.wait_until(lambda: len(campaign.inputs("queue")) > 1)
-    assert not campaign.rewind_and_stop().inputs("crashes")
+    assert not campaign.wait_for(runs_rewound=100).stop().inputs("crashes")
+    assert campaign.ours["crashes_unconfirmed"] == "0"
 
 
 def test_custom_mutator(start, target, library, tmp_path):

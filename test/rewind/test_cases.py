@@ -1,9 +1,11 @@
 """Each case aborts if it sees what a fresh process on Linux never would.
 
 Headers: `// input: stdin`, `// args:`, `// flags:`, `// stability: any` where coverage may vary,
-and `// mode: fork-ok` where some inputs need a plain fork.
+`// user: root`, `// mode: fork-ok` where some inputs need a plain fork, and `// mode: vfs-only`
+where they do without the VFS.
 """
 
+import os
 import re
 
 import pytest
@@ -24,12 +26,15 @@ INPUTS += INPUTS[::-1]
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.stem)
 def test_runs_as_in_a_fresh_process(case, sanitizer, compare, tmp_path):
     header = dict(re.findall(r"^// (\w+): (.*)", case.read_text(), re.MULTILINE))
+    if "user" in header and os.geteuid() != 0:
+        pytest.skip("needs root")
     flags = header.get("flags", "").split()
     program = build(case, tmp_path / "case", *flags, env={"AFL_USE_REZZAN": sanitizer})
     arguments = header.get("args", "" if header.get("input") == "stdin" else "@@").split()
     is_stable = header.get("stability") != "any"
+    needs_vfs = sanitizer == "1" or header.get("mode") == "vfs-only"
 
-    for mode in ["rewind"] if sanitizer == "1" else ["rewind", "no-vfs"]:
+    for mode in ["rewind"] if needs_vfs else ["rewind", "no-vfs"]:
         results = compare([program, *arguments], INPUTS, same_map=is_stable, mode=mode)
         last = results[-1]
         assert all(result.status & 0x7F == 0 for result in results), mode
