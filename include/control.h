@@ -13,6 +13,7 @@
 
 #include "socket_input.h"
 #include "worker_link.h"
+#include "scene.h"
 
 // Holds the decimal id of a System V segment, already marked for removal. The server, and later the
 // runtime, takes this variable and its own LD_PRELOAD entry, which must be the first, out of its
@@ -137,6 +138,7 @@ struct control_status {
   struct control_timing profiling;  // Plain forks while profiling.
   struct control_timing forked;     // Every other plain fork or stock loop run: the fallback.
   control_counter crashes_confirmed, crashes_unconfirmed, workers_started;
+  struct control_timing worker_starts;  // After profiling.
   control_counter crashes_by_draws;     // Those of the confirmed that only a fresh run repeated.
   control_counter crashes_saved_by_us;  // Found where the engine does not look.
 
@@ -194,6 +196,19 @@ struct control_bail {
   char reason[CONTROL_REASON_BYTES];
 };
 
+enum control_snapshot_cause {
+  SNAPSHOT_NONE,
+  SNAPSHOT_NEEDS_RUN,  // Start-up came to something that its runs cannot share.
+  SNAPSHOT_BAIL,       // Or to a bail.
+  SNAPSHOT_FORK,       // There was no start-up.
+};
+
+// Of the time-stamp counter, in runs that answer the engine.
+struct control_ticks {
+  uint64_t running, timed_out, rewinding;
+  uint64_t sampled, sampled_calls;  // A part of `running`, and how much of it was in the gate.
+};
+
 // Written by workers.
 struct control_observations {
   uint64_t calls[CONTROL_SYSCALLS][CONTROL_CALL_CLASSES];  // Of trials and rewound runs.
@@ -207,10 +222,14 @@ struct control_observations {
   struct peer_observations peer;
   uint64_t runs_reading_input;                // Those of `runs_observed` that looked at the input.
   char broken_invariant[CONTROL_NAME_BYTES];  // If not empty: a CHECK of ours has failed.
+  struct control_ticks ticks;
+  uint32_t scenes_copied;
+  uint32_t snapshot_cause;  // enum control_snapshot_cause; of the first snapshot of a generation.
   uint32_t bail_count, file_count, changed_page_count;
   struct control_bail bails[CONTROL_BAILS];
   struct control_file files[CONTROL_FILES];
   struct control_changed_page changed_pages[CONTROL_CHANGED_PAGES];
+  struct scene snapshot_scene, bail_scenes[CONTROL_BAILS];  // Each of the first bail of its kind.
 };
 
 struct control_server {

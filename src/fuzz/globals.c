@@ -75,3 +75,9 @@ void globals_write(const struct control_server *server, FILE *stream) {
   for (uint32_t i = 0; i < server->status.module_count && i < CONTROL_MODULES; i++)
     write_module(server, i, stream);
 }
+
+bool globals_hold_llvm_counters(const struct control_server *server) {
+  for (uint32_t i = 0; i < server->status.module_count && i < CONTROL_MODULES; i++)
+    if (module_symbols(i, &server->status.modules[i])->has_llvm_counters) return true;
+  return false;
+}

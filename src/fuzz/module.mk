@@ -4,7 +4,7 @@ FUZZ_GENERATED := $(OBJ)/src/fuzz
 OUTPUTS += $(BIN)/afl-fuzz
 
 $(FUZZ_OBJECTS): EXTRA_FLAGS := -Isrc -I$(FUZZ_GENERATED)
-$(call objects,src/fuzz/profile.c): $(FUZZ_GENERATED)/syscall_names.inc
+$(call objects,src/fuzz/call_text.c): $(FUZZ_GENERATED)/syscall_names.inc
 
 $(FUZZ_GENERATED)/syscall_names.inc:
 	@mkdir -p $(@D)
@@ -13,4 +13,4 @@ $(FUZZ_GENERATED)/syscall_names.inc:
 
 $(BIN)/afl-fuzz: $(FUZZ_OBJECTS) $(COMMON_OBJECTS)
 	@mkdir -p $(@D)
-	$(CC) $(LDFLAGS) $^ -lelf -o $@
+	$(CC) $(LDFLAGS) $^ -ldw -lelf -lstdc++ -o $@

@@ -3,21 +3,13 @@
 #include <inttypes.h>
 
 #include "common/printable.h"
+#include "fuzz/call_text.h"
 #include "fuzz/clock.h"
 #include "fuzz/globals.h"
+#include "fuzz/scenes.h"
+#include "fuzz/time_parts.h"
 
-enum { PROFILE_FORMAT = 1, SYSCALL_NAME_BYTES = 32 };
-
-static const char *const SYSCALL_NAMES[CONTROL_SYSCALLS] = {
-#include "syscall_names.inc"
-};
-
-static const char *syscall_name(int32_t number, char buffer[SYSCALL_NAME_BYTES]) {
-  if (number < 0) return "-";
-  if (number < CONTROL_SYSCALLS && SYSCALL_NAMES[number]) return SYSCALL_NAMES[number];
-  snprintf(buffer, SYSCALL_NAME_BYTES, "syscall_%d", number);
-  return buffer;
-}
+enum { PROFILE_FORMAT = 1 };
 
 static void write_facts(const struct report *report, const struct control_server *server,
                         FILE *stream) {
@@ -37,6 +29,8 @@ static void write_facts(const struct report *report, const struct control_server
       {"virtual_sockets", seen->uses_sockets},
       {"persistent_harness", server->status.is_persistent},
       {"asan", server->status.has_asan},
+      {"llvm_profile_counters", globals_hold_llvm_counters(server)},
+      {"early_snapshot", report->campaign->control->setup.snapshots_early},
       {"fork_ns", run_times_typical(&report->policy->fork_times)},
       {"rewound_ns", run_times_typical(&report->policy->trial_times)},
       {"stock_loop_ns", run_times_typical(&report->policy->loop_times)},
@@ -87,22 +81,15 @@ static void write_calls(const struct control_observations *seen, FILE *stream) {
 static void write_bails(const struct control_observations *seen, FILE *stream) {
   fputs("\n[bails]\n#    count  syscall           reason\n", stream);
   char buffer[SYSCALL_NAME_BYTES];
+  uint32_t rows[CONTROL_BAILS], row_count = 0;
   for (uint32_t i = 0; i < seen->bail_count && i < CONTROL_BAILS; i++) {
     struct control_bail bail = seen->bails[i];
-    if (bail.count && bail.reason[0])
-      fprintf(stream, "%10" PRIu64 "  %-16s  %s\n", bail.count, syscall_name(bail.syscall, buffer),
-              PRINTABLE(bail.reason));
+    if (!bail.count || !bail.reason[0]) continue;
+    fprintf(stream, "%10" PRIu64 "  %-16s  %s\n", bail.count, syscall_name(bail.syscall, buffer),
+            PRINTABLE(bail.reason));
+    rows[row_count++] = i;
   }
-}
-
-// A section of its own, since readers of this format expect three columns in the one above.
-static void write_bail_codes(const struct control_observations *seen, FILE *stream) {
-  fputs("\n[bail_codes]\n# code          reason\n", stream);
-  for (uint32_t i = 0; i < seen->bail_count && i < CONTROL_BAILS; i++) {
-    struct control_bail bail = seen->bails[i];
-    if (bail.count && bail.reason[0])
-      fprintf(stream, "%-14s  %s\n", reason_name(bail.code), PRINTABLE(bail.reason));
-  }
+  scenes_write(seen, rows, row_count, stream);
 }
 
 void profile_write(const struct report *report, FILE *stream) {
@@ -110,10 +97,10 @@ void profile_write(const struct report *report, FILE *stream) {
   fprintf(stream, "afl-rewind profile version %d\n", PROFILE_FORMAT);
   write_history(report, stream);
   write_facts(report, server, stream);
+  time_parts_write(report, stream);
   fputs("\n[globals]\n#    bytes    changed  name                              library\n", stream);
   globals_write(server, stream);
   write_files(&server->observations, stream);
   write_calls(&server->observations, stream);
   write_bails(&server->observations, stream);
-  write_bail_codes(&server->observations, stream);
 }

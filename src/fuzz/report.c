@@ -92,6 +92,27 @@ static const char *const FIXED_REASONS[] = {
     [REASON_NEVER_SERVED] = "the target has no fork server that the rewind runtime can take over",
 };
 
+// Stable, unlike the phrases: afl-profile chooses its advice by them.
+static const char *const MODE_CODES[] = {
+    [REASON_STARTING] = "starting",
+    [REASON_MISMATCH] = "mismatch",
+    [REASON_FILE_CHANGED] = "file-changed",
+    [REASON_STABILITY_FELL] = "stability-fell",
+    [REASON_LOOP_UNSTABLE] = "loop-unstable",
+    [REASON_TARGET_RANDOM] = "target-random",
+    [REASON_PROFILED] = "profiled",
+    [REASON_BAILS] = "bails",
+    [REASON_FORKS_FASTER] = "forks-faster",
+    [REASON_LOOP_FASTER] = "loop-faster",
+    [REASON_KEEPS_MISMATCHING] = "keeps-mismatching",
+    [REASON_KEEPS_FALLING] = "keeps-falling",
+    [REASON_NO_SERVER] = "no-server",
+    [REASON_ABSENT] = "no-runtime",
+    [REASON_NEVER_SERVED] = "no-fork-server",
+    [REASON_REFUSED] = "refused",
+};
+_Static_assert(sizeof MODE_CODES / sizeof *MODE_CODES == REASON_REFUSED + 1, "a code is missing");
+
 static char *explain(const struct report *report) {
   const struct policy *policy = report->policy;
   const struct control_server *server = main_server(report);
@@ -169,6 +190,7 @@ static void write_state(const struct report *report, FILE *stream) {
   write_text(stream, "mode", event->mode);
   fprintf(stream, "%-23s : %s%s\n", "mode_reason", event->reason,
           policy->is_random ? "; the target is random by itself" : "");
+  write_text(stream, "mode_code", MODE_CODES[policy->reason]);
   write_count(stream, "fuzzer_pid", report->campaign->engine_pid);
   write_count(stream, "last_update", time(NULL));
   write_count(stream, "run_time", (report->now_ms - report->start_ms) / MS_PER_SECOND);
@@ -214,6 +236,9 @@ void report_write_stats(const struct report *report, FILE *stream) {
 
 static void write_warnings(const struct report *report, FILE *stream) {
   const struct control_status *status = &main_server(report)->status;
+  const struct control_observations *seen = &main_server(report)->observations;
+  if (report->runs_rewound > 0 && seen->runs_reading_input == 0)
+    fputs("    No run has read the input. Does the target's command lack @@?\n", stream);
   if (report->policy->is_random)
     fputs("    The target is random by itself: it varies in plain forks too.\n", stream);
   if (status->crashes_unconfirmed > 0)

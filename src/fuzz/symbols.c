@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <gelf.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -43,6 +42,18 @@ static Elf_Scn *find_table(Elf *elf, GElf_Shdr *header) {
   return table && gelf_getshdr(table, header) ? table : NULL;
 }
 
+static bool has_section(Elf *elf, const char *wanted) {
+  size_t names;
+  GElf_Shdr header;
+  if (elf_getshdrstrndx(elf, &names) != 0) return false;
+  for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+    if (!gelf_getshdr(section, &header) || header.sh_size == 0) continue;
+    const char *name = elf_strptr(elf, names, header.sh_name);
+    if (name && strcmp(name, wanted) == 0) return true;
+  }
+  return false;
+}
+
 static void read_table(struct symbols *symbols) {
   GElf_Shdr header;
   Elf_Scn *table = find_table(symbols->elf, &header);
@@ -67,6 +78,7 @@ struct symbols symbols_load(const char *path) {
   // The file is read and not mapped, because a build may truncate it at any time.
   symbols.elf = elf_begin(fd, ELF_C_READ, NULL);
   if (symbols.elf) read_table(&symbols);
+  symbols.has_llvm_counters = symbols.elf && has_section(symbols.elf, "__llvm_prf_cnts");
   elf_cntl(symbols.elf, ELF_C_FDDONE);
   close(fd);
   return symbols;

@@ -1,6 +1,7 @@
 // The variables that an ELF file names in its symbol table.
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -12,6 +13,7 @@ struct symbol {
 struct symbols {
   struct symbol *items;  // By address, and not overlapping.
   size_t count;
+  bool has_llvm_counters;
   struct Elf *elf;  // Holds the names.
 };
 

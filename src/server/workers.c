@@ -180,6 +180,7 @@ static void start_worker(struct server *server) {
     follow_failure(server);
     return;
   }
+  if (control->command.mode == CONTROL_REWIND) timing_add(&server->status->worker_starts, began_ns);
   workers->has_ever_started = true;
   workers->failures = 0;
   workers->started_ns = workers->revalidated_ns = now_ns();
@@ -197,6 +198,7 @@ static void follow_command(struct server *server) {
   workers_stop(server);
   workers->generation = generation;
   workers->uses_vfs = uses_vfs;
+  server->shared->observations.snapshot_cause = SNAPSHOT_NONE;
   server->shared->observations.file_count = 0;
   server->shared->observations.changed_page_count = 0;
 }

@@ -1,10 +1,11 @@
 """afl-profile."""
 
 import json
+import re
 
 import pytest
 
-from support import BIN, run
+from support import BIN, ROOT, run
 
 PROFILE = """afl-rewind profile version 1
 
@@ -87,6 +88,7 @@ def test_odd_paths_are_escaped_in_text_and_exact_in_json(tmp_path):
         ("", "is not a profile"),
         ("afl-rewind profile version 2\n", "has format version 2"),
         (PROFILE + "cached many /x\n", "line 12: bad row in [files]"),
+        (PROFILE + "[scenes]\n1 call -\n", "line 13: bad row in [scenes]"),
     ],
 )
 def test_damaged_profile_is_named_and_the_rest_shown(tmp_path, profile, complaint):
@@ -122,12 +124,35 @@ def test_damaged_statistics_are_named(tmp_path, stats, complaint):
     assert "Mode      unknown" in done.stdout and "rewound" not in done.stdout
 
 
-def test_advice_fits_the_bail(tmp_path):
-    bails = "[bails]\n9 mmap comes close to its memory limit\n8 connect a peer\n7 - unheard of\n"
-    write_instance(tmp_path / "default", PROFILE + bails)
+def advice_for(tmp_path, sections):
+    write_instance(tmp_path / "default", PROFILE + sections)
     (instance,) = json.loads(explain("--json", tmp_path))["instances"]
-    limit, network, other = (bail["advice"] for bail in instance["bails"])
-    assert "-m" in limit and "network" in network and "still tested exactly" in other
+    return [bail["advice"] for bail in instance["bails"]]
+
+
+def test_every_code_has_advice_of_its_own_whatever_the_wording(tmp_path):
+    codes = re.findall(r'CODE\(\w+, "(.*?)"', (ROOT / "include/reasons.h").read_text())
+    rows = "".join(f"{row} {code} -\n" for row, code in enumerate(codes, 1))
+    bails = "1 mmap comes close to its memory limit\n" * len(codes)
+    advice = dict(
+        zip(codes, advice_for(tmp_path, f"[bails]\n{bails}[scenes]\n{rows}"), strict=True)
+    )
+    assert len(set(advice.values())) == len(codes) > 10
+    assert "-m" in advice["memory-limit"] and "one thread" in advice["thread"]
+
+
+def test_clone_is_told_apart_by_its_flags(tmp_path):
+    scenes = "[scenes]\n1 process clone3(CLONE_VM|CLONE_THREAD)\n2 process clone()\n"
+    thread, process = advice_for(tmp_path, f"[bails]\n1 clone3 x\n1 clone x\n{scenes}")
+    assert "one thread" in thread and "one process" in process
+
+
+def test_profile_without_scenes_or_times_opens_whole(tmp_path):
+    write_instance(tmp_path / "default", PROFILE + "[bails]\n9 connect a peer\n")
+    text = explain(tmp_path)
+    assert "100.00% of runs are rewound, at 617 execs/s." in text
+    assert "9 times, connect: a peer" in text
+    assert "Warning" not in text and "Snapshot" not in text
 
 
 def test_folder_without_a_campaign(tmp_path):

@@ -11,6 +11,7 @@
 #include "rewind/os/modules.h"
 #include "rewind/run/observe.h"
 #include "rewind/run/run.h"
+#include "rewind/run/stopwatch.h"
 #include "vfs/vfs.h"
 
 bool (*gate_is_for_worker)(const struct call *call);
@@ -75,6 +76,7 @@ void gate_dispatch(void) {
   const struct call call = {(int)frame->rax,
                             {frame->rdi, frame->rsi, frame->rdx, frame->r10, frame->r8, frame->r9}};
   enum control_call_class class;
+  stopwatch_begin_call();
   long result = answer(&call, &class);
   if (run.must_stop) gate_stop(CALL_TIMED_OUT);
   if (call_is_verdict(result)) {

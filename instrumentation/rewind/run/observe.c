@@ -4,10 +4,13 @@
 #include "base/text.h"
 #include "rewind/os/modules.h"
 #include "rewind/run/run.h"
+#include "rewind/run/scene_copy.h"
+#include "rewind/run/stopwatch.h"
 
 void observe_call(long number, enum control_call_class class) {
   static uint32_t startup_calls;
   if (run_has_snapshot()) {
+    stopwatch_end_call();
     run.seen->calls[min_size(number, CONTROL_SYSCALLS - 1)][class]++;
   } else {
     run.seen->calls_before_snapshot = ++startup_calls;
@@ -30,7 +33,21 @@ void observe_bail(long number) {
   }
   if (count == CONTROL_BAILS - 1) bail = (struct control_bail){1, -1, WHY_CALL, "other reasons"};
   seen->bails[count] = bail;
+  seen->bail_scenes[count].serial = 0;
   seen->bail_count = count + 1;
+  // Outside of a call, target_frame need not be where the target is.
+  if (bail.syscall >= 0) scene_copy(&seen->bail_scenes[count], number);
+}
+
+void observe_snapshot(enum control_snapshot_cause cause, long number) {
+  struct control_observations *seen = run.seen;
+  // A worker that gives start-up up follows one that has failed after noting its cause.
+  bool is_news = seen->snapshot_cause == SNAPSHOT_NONE ||
+                 (seen->snapshot_cause == SNAPSHOT_FORK) != (cause == SNAPSHOT_FORK);
+  if (!is_news) return;
+  seen->snapshot_scene.serial = 0;
+  seen->snapshot_cause = cause;
+  if (cause != SNAPSHOT_FORK) scene_copy(&seen->snapshot_scene, number);
 }
 
 static struct control_changed_page *record_for(uintptr_t address) {

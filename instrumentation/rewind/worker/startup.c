@@ -10,6 +10,7 @@
 #include "rewind/os/maps.h"
 #include "rewind/os/os.h"
 #include "rewind/os/zone.h"
+#include "rewind/run/observe.h"
 #include "rewind/run/run.h"
 
 struct map_word {
@@ -38,7 +39,10 @@ static void watch(bool is_on) {
 
 uint64_t startup_run(const struct link_launch *given, enum link_start start) {
   launch = given;
-  if (start == START_AFTER_FORK) return 0;
+  if (start == START_AFTER_FORK) {
+    observe_snapshot(SNAPSHOT_FORK, -1);
+    return 0;
+  }
   maps_visit(note_vdso, NULL);
   if (launch->input_is_in_memory) run.watched = segments_find(launch->input_id);
   watch(true);
@@ -48,6 +52,7 @@ uint64_t startup_run(const struct link_launch *given, enum link_start start) {
   CHECK(verdict == CALL_NEEDS_INPUT || verdict == CALL_BAIL, "only a run comes to an end");
   watch(false);
   run.watched = (struct range){0, 0};
+  observe_snapshot(verdict == CALL_BAIL ? SNAPSHOT_BAIL : SNAPSHOT_NEEDS_RUN, gate_stopped_at());
   return spent_ns;
 }
 

@@ -26,6 +26,7 @@
 #include "rewind/run/draws.h"
 #include "rewind/run/observe.h"
 #include "rewind/run/run.h"
+#include "rewind/run/stopwatch.h"
 #include "rewind/worker/handoff.h"
 #include "rewind/worker/registers.h"
 #include "rewind/worker/startup.h"
@@ -194,13 +195,16 @@ static void obey(const struct order *order) {
     handoff_report(OUTCOME_STALE, 0, true);
     return;
   }
+  stopwatch_begin_run(order->task == TASK_ANSWER);
   long verdict = run_input(order);
+  stopwatch_end_run(verdict == CALL_TIMED_OUT);
   handoff_begin_rewinding();
   if (verdict == CALL_BAIL) observe_bail(gate_stopped_at());
   run.seen->runs_reading_input +=
       !run.uses_vfs || worker.launch->input_is_in_memory || vfs_has_read_input();
   if (run.uses_vfs && shows_output(order->task, verdict)) vfs_commit();
   bool is_whole = rewind_process(order->task == TASK_TRIAL);
+  stopwatch_end_rewind();
   enum link_outcome outcome = verdict == CALL_FINISHED ? OUTCOME_FINISHED
                               : verdict == CALL_BAIL   ? OUTCOME_BAILED
                                                        : OUTCOME_TIMED_OUT;

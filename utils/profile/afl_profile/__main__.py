@@ -8,9 +8,11 @@ from pathlib import Path
 from afl_rewind.campaign import CampaignError, find_instances
 from afl_rewind.command import run
 
-from .advice import bail_advice, campaign_advice
+from .advice import campaign_advice, warnings
+from .bail_advice import bail_advice
 from .summary import Summary, summarize
 from .text import describe, overview
+from .verdict import verdict
 
 _TABLE_ROWS = 20
 
@@ -18,8 +20,15 @@ _TABLE_ROWS = 20
 def _as_json(summary: Summary) -> dict[str, object]:
     record = asdict(summary)
     record |= record.pop("profile")
-    record["bails"] = [asdict(b) | {"advice": bail_advice(b)} for b in summary.profile.bails]
-    return record | {"advice": campaign_advice(summary)}
+    record["bails"] = [
+        asdict(bail) | {"advice": bail_advice(bail, summary.profile, summary.has_vfs)}
+        for bail in summary.profile.bails
+    ]
+    return record | {
+        "verdict": verdict(summary),
+        "warnings": list(warnings(summary)),
+        "advice": campaign_advice(summary),
+    }
 
 
 def main() -> None:
@@ -27,7 +36,7 @@ def main() -> None:
     parser.add_argument(
         "out", metavar="OUT", type=Path, help="the -o folder of afl-fuzz, or one instance in it"
     )
-    parser.add_argument("--all", action="store_true", help="do not shorten long tables")
+    parser.add_argument("--all", action="store_true", help="do not shorten long tables and stacks")
     parser.add_argument("--json", action="store_true", help="print everything as JSON")
     arguments = parser.parse_args()
 

@@ -40,7 +40,24 @@ class Syscall:
 
 
 @dataclass(frozen=True)
-class Bail:
+class Frame:
+    function: str  # Or +OFFSET in the module.
+    module: str
+    line: int
+    file: str | None
+
+
+@dataclass(kw_only=True)
+class Scene:
+    """Where the target stood. A profile need not say."""
+
+    code: str | None = None
+    call: str | None = None
+    stack: list[Frame] = field(default_factory=list)
+
+
+@dataclass
+class Bail(Scene):
     count: int
     syscall: str | None
     reason: str
@@ -50,6 +67,8 @@ class Bail:
 class Profile:
     history: list[Event] = field(default_factory=list)
     facts: dict[str, int] = field(default_factory=dict)
+    time: dict[str, int] = field(default_factory=dict)
+    snapshot: Scene | None = None
     globals: list[Global] = field(default_factory=list)
     files: list[File] = field(default_factory=list)
     syscalls: list[Syscall] = field(default_factory=list)
@@ -60,6 +79,19 @@ def _columns(line: str, count: int) -> list[str]:
     """Only the last column may hold spaces."""
     columns = re.split(" +", line.lstrip(" "), maxsplit=count - 1)
     return list(map(unescape, columns))
+
+
+def _optional(text: str) -> str | None:
+    return None if text == "-" else text
+
+
+def _scene(profile: Profile, label: str) -> Scene:
+    if label == "snapshot":
+        profile.snapshot = profile.snapshot or Scene()
+        return profile.snapshot
+    if not 1 <= int(label) <= len(profile.bails):
+        raise ValueError(label)
+    return profile.bails[int(label) - 1]
 
 
 def _add_row(profile: Profile, section: str, line: str) -> None:
@@ -81,7 +113,17 @@ def _add_row(profile: Profile, section: str, line: str) -> None:
         profile.syscalls.append(Syscall(action, int(count), name))
     elif section == "[bails]":
         count, name, reason = _columns(line, 3)
-        profile.bails.append(Bail(int(count), None if name == "-" else name, reason))
+        profile.bails.append(Bail(int(count), _optional(name), reason))
+    elif section == "[time]":
+        name, value = _columns(line, 2)
+        profile.time[name] = int(value)
+    elif section == "[scenes]":
+        label, code, call = _columns(line, 3)
+        scene = _scene(profile, label)
+        scene.code, scene.call = code, _optional(call)
+    elif section == "[stacks]":
+        label, function, module, number, file = _columns(line, 5)
+        _scene(profile, label).stack.append(Frame(function, module, int(number), _optional(file)))
 
 
 def read_profile(path: Path) -> Profile:

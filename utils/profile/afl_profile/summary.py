@@ -41,6 +41,19 @@ class Summary:
     def has_figures(self) -> bool:
         return self.mode not in (STOCK, UNKNOWN)
 
+    @property
+    def has_vfs(self) -> bool:
+        return self.stats.get("vfs") != 0
+
+    @property
+    def runs_after_profiling(self) -> float:
+        return self.number("runs_rewound") + self.number("runs_forked")
+
+    @property
+    def mean_run_ns(self) -> float:
+        speed = self.number("execs_per_sec_after")
+        return 1e9 / speed if speed else 0
+
     def number(self, key: str) -> float:
         value = self.stats.get(key)
         return value if isinstance(value, int | float) else 0

@@ -4,13 +4,17 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from pathlib import PurePath
 
-from afl_rewind.terminal import printable, table
+from afl_rewind.terminal import counted, printable, table
 
-from .advice import bail_advice, campaign_advice
-from .profile_file import Profile
+from .advice import campaign_advice, leading_bails, warnings
+from .bail_advice import bail_advice
+from .places import end_of_start_up, frame_text
+from .profile_file import Frame, Profile
 from .summary import Summary
+from .verdict import TIME_PARTS, duration, time_shares, verdict
 
 _WIDTH = 100
+_SHORT_STACK_FRAMES = 12
 _FILE_KINDS = {
     "cached": "read from memory",
     "missing": "known to be missing",
@@ -46,8 +50,23 @@ def _stability(summary: Summary) -> str:
 
 
 def _headline(summary: Summary) -> Iterator[str]:
-    number = summary.number
     yield printable(f"{summary.name} ({_state(summary)})")
+    yield from _wrapped(verdict(summary), "  Verdict   ", " " * 12)
+    for warning in warnings(summary):
+        yield from _wrapped(warning, "  Warning   ", " " * 12)
+
+
+def _advice(summary: Summary) -> Iterator[str]:
+    advice = campaign_advice(summary)
+    if advice:
+        yield "What to do"
+    for item in advice:
+        yield from _wrapped(item, "  - ", "    ")
+
+
+def _campaign(summary: Summary) -> Iterator[str]:
+    number = summary.number
+    yield "Campaign"
     if summary.command:
         yield printable(f"  Command   {summary.command}")
     yield from _wrapped(f"{summary.mode} ({summary.mode_reason})", "  Mode      ", " " * 12)
@@ -65,6 +84,46 @@ def _headline(summary: Summary) -> Iterator[str]:
         f"  Watchdog  stability {_stability(summary)}, audits {number('audits'):,}, "
         f"mismatches {number('audit_mismatches'):,}, reprofiles {number('reprofiles')}"
     )
+
+
+def _time(summary: Summary) -> Iterator[str]:
+    rows = [
+        (
+            f"{share:6.1%}",
+            duration(share * summary.mean_run_ns).rjust(9),
+            TIME_PARTS.get(part, part),
+        )
+        for part, share in time_shares(summary).items()
+        if share
+    ]
+    if rows:
+        fork_ns = summary.profile.facts.get("fork_ns")
+        beside = f"; a plain fork took {duration(fork_ns)} while profiling" if fork_ns else ""
+        yield f"A run takes {duration(summary.mean_run_ns)} on average{beside}"
+        yield from _rows([" Share", "  Per run", "Goes to"], rows, None)
+
+
+def _stack(stack: Sequence[Frame], limit: int | None) -> Iterator[str]:
+    if limit is not None:
+        # What calls main is the same in every program.
+        names = [frame.function for frame in stack]
+        stack = stack[: names.index("main") + 1] if "main" in names else stack
+    shown = stack if limit is None else stack[:_SHORT_STACK_FRAMES]
+    for number, frame in enumerate(shown):
+        yield printable(f"    #{number} {frame_text(frame)}")
+    if len(stack) > len(shown):
+        yield f"    ... and {len(stack) - len(shown)} more; --all shows them"
+
+
+def _snapshot(summary: Summary, limit: int | None) -> Iterator[str]:
+    profile = summary.profile
+    if not profile.snapshot:
+        return
+    yield "Snapshot"
+    yield from _wrapped(f"Taken {end_of_start_up(profile.snapshot, summary)}.", "  ", "  ")
+    yield from _stack(profile.snapshot.stack, limit)
+    if startup_ns := profile.facts.get("startup_ns"):
+        yield f"  Start-up up to there takes {duration(startup_ns)}, and rewound runs skip it."
 
 
 def _restored(profile: Profile, limit: int | None) -> Iterator[str]:
@@ -104,16 +163,21 @@ def _calls(profile: Profile, limit: int | None) -> Iterator[str]:
         yield from _wrapped(", ".join(emulated), "  Emulated: ", "    ")
 
 
-def _bails(profile: Profile) -> Iterator[str]:
+def _bails(summary: Summary, limit: int | None) -> Iterator[str]:
+    profile, advised = summary.profile, leading_bails(summary)
     yield "What made inputs bail to a plain fork" + ("" if profile.bails else ": nothing")
     for bail in sorted(profile.bails, key=lambda bail: -bail.count):
-        cause = f"{bail.reason} ({bail.syscall})" if bail.syscall else bail.reason
-        yield from _wrapped(f"{bail.count:,} times: {cause}", "  ", "    ")
-        yield from _wrapped(bail_advice(bail), "    ", "    ")
+        call = bail.call or bail.syscall
+        cause = f"{call}: {bail.reason}" if call else bail.reason
+        yield from _wrapped(f"{counted(bail.count, 'time')}, {cause}", "  ", "    ")
+        yield from _stack(bail.stack, limit)
+        if bail not in advised:
+            yield from _wrapped(bail_advice(bail, profile, summary.has_vfs), "    ", "    ")
 
 
 def _history(profile: Profile) -> Iterator[str]:
-    yield "Mode changes"
+    if profile.history:
+        yield "Mode changes"
     for event in profile.history:
         lead = printable(f"  {event.seconds:8.1f} s  {event.mode:9}  ")
         yield from _wrapped(event.reason, lead, " " * len(lead))
@@ -122,16 +186,15 @@ def _history(profile: Profile) -> Iterator[str]:
 def describe(summary: Summary, limit: int | None) -> str:
     """One instance in full, with at most `limit` rows to a table."""
     profile = summary.profile
-    parts = [_headline(summary)]
-    if profile.facts.get("runs_observed") or profile.bails:
-        parts += [_restored(profile, limit), _files(profile, limit), _calls(profile, limit)]
-        parts.append(_bails(profile))
-    if profile.history:
-        parts.append(_history(profile))
-    if advice := campaign_advice(summary):
-        lines = [line for item in advice for line in _wrapped(item, "  - ", "    ")]
-        parts.append(iter(["What to do", *lines]))
-    return "\n\n".join("\n".join(part) for part in parts)
+    parts = [_headline(summary), _advice(summary), _campaign(summary), _time(summary)]
+    parts.append(_snapshot(summary, limit))
+    was_observed = profile.facts.get("runs_observed") or profile.bails
+    if was_observed:
+        parts += [_bails(summary, limit), _calls(profile, limit), _files(profile, limit)]
+    parts.append(_history(profile))
+    if was_observed:
+        parts.append(_restored(profile, limit))
+    return "\n\n".join(filter(None, map("\n".join, parts)))
 
 
 def overview(summaries: Sequence[Summary]) -> str:
