@@ -11,6 +11,9 @@
 // Every piece of news, from the origin or from a worker, ends with a ring of `bell`, which is all
 // that the server waits on. So a run costs two context switches, and no death goes unnoticed.
 //
+// Each side says when it sleeps, and is only woken then. If told so it first yields the core a few
+// times, which is cheaper.
+//
 // Target code can write to a `link`, so the server bounds what it reads there. It cannot write to a
 // `link_launch`.
 #pragma once
@@ -24,6 +27,7 @@
 
 enum { ENGINE_REQUEST_FD = 198, ENGINE_ANSWER_FD = 199 };
 enum { LINK_REASON_BYTES = 160, LINK_NAME_BYTES = 512, LINK_REPLIES = 4, LINK_READINGS = 2048 };
+enum { LINK_MOST_YIELDS = 8 };
 enum { LINK_ORIGIN_SIGNAL = SIGUSR1, LINK_STOP_SIGNAL = SIGSYS };
 
 // A fresh run has a slot of its own, so that it does not cost the worker.
@@ -102,11 +106,12 @@ enum link_outcome {
 
 struct link {
   _Atomic uint32_t bell;
+  _Atomic bool server_sleeps, worker_sleeps;
 
   _Atomic uint32_t order;
   enum link_task task;
   uint32_t input_bytes;
-  bool must_revalidate;
+  bool must_revalidate, yields;
   bool replays;  // `record` holds readings to repeat, and is not to be written.
   uint64_t limit_ns;
   _Atomic uint64_t began_ns;  // The worker moves it past its own preparations.

@@ -10,6 +10,7 @@
 
 #include "base/nanoseconds.h"
 #include "control.h"
+#include "server/pacing.h"
 
 // How one try of an input ended.
 struct result {
@@ -52,6 +53,7 @@ struct workers {
   uint32_t generation, failures;
   uint64_t set_up_seed;
   uint64_t started_ns, start_cost_ns, revalidated_ns;
+  struct pacing pacing;
 };
 
 // One start of the main target, or of the CmpLog binary.

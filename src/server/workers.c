@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <linux/futex.h>
+#include <sched.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/random.h>
@@ -70,9 +71,11 @@ static bool is_origin_alive(struct server *server) {
 static bool await_bell(struct link *link, uint32_t seen, uint64_t deadline_ns) {
   struct timespec until = {(time_t)(deadline_ns / NS_PER_SECOND),
                            (long)(deadline_ns % NS_PER_SECOND)};
-  return syscall(SYS_futex, &link->bell, FUTEX_WAIT_BITSET, seen, &until, NULL,
-                 FUTEX_BITSET_MATCH_ANY) == 0 ||
-         errno != ETIMEDOUT;
+  link->server_sleeps = true;
+  long result = syscall(SYS_futex, &link->bell, FUTEX_WAIT_BITSET, seen, &until, NULL,
+                        FUTEX_BITSET_MATCH_ANY);
+  atomic_store_explicit(&link->server_sleeps, false, memory_order_relaxed);
+  return result == 0 || errno != ETIMEDOUT;
 }
 
 static enum news await_news(struct server *server, enum link_role role, uint64_t deadline_ns) {
@@ -213,6 +216,11 @@ bool workers_prepare(struct server *server) {
   return server->workers.is_ready;
 }
 
+static bool is_on_one_core(void) {
+  cpu_set_t cores;
+  return sched_getaffinity(0, sizeof cores, &cores) == 0 && CPU_COUNT(&cores) == 1;
+}
+
 static void give_order(struct server *server, enum link_role role, enum link_task task,
                        uint64_t limit_ns, uint64_t began_ns) {
   struct link *link = link_of(server, role);
@@ -222,8 +230,13 @@ static void give_order(struct server *server, enum link_role role, enum link_tas
   if (!link->replays || role == ROLE_WORKER) link->record.run.seed = new_seed();
   atomic_store_explicit(&link->began_ns, began_ns, memory_order_relaxed);
   atomic_store_explicit(&link->stage, STAGE_RUNNING, memory_order_relaxed);
-  link->order = ++server->workers.orders[role];
-  syscall(SYS_futex, &link->order, FUTEX_WAKE, 1);
+  bool yields =
+      task == TASK_ANSWER && pacing_choose(&server->workers.pacing, began_ns, is_on_one_core);
+  link->yields = yields;
+  uint32_t order = ++server->workers.orders[role];
+  link->order = order;
+  if (link->worker_sleeps) syscall(SYS_futex, &link->order, FUTEX_WAKE, 1);
+  for (int i = 0; yields && i < LINK_MOST_YIELDS && link->reported != order; i++) sched_yield();
 }
 
 // Returns NEWS_NONE once the run itself has had `limit_ns`.

@@ -1,4 +1,4 @@
-"""The supervisor's decisions, through the scenarios of unit/policy_test.c."""
+"""Decisions that depend on time, through the scenarios of unit/."""
 
 import re
 from pathlib import Path
@@ -22,3 +22,9 @@ def program(tmp_path_factory):
 @pytest.mark.parametrize("scenario", re.findall(r"SCENARIO\((\w+)\);", SOURCE.read_text()))
 def test_policy(program, scenario):
     run([program, scenario])
+
+
+def test_pacing_follows_the_faster_way_to_wait(tmp_path):
+    sources = [SOURCE.with_name("pacing_test.c"), ROOT / "src/server/pacing.c"]
+    run([CLANG, f"-I{ROOT}/src", f"-I{ROOT}/instrumentation", *sources, "-o", tmp_path / "test"])
+    run([tmp_path / "test"])

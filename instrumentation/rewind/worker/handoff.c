@@ -9,6 +9,7 @@
 
 static struct link *shared;
 static uint32_t order, capacity;
+static bool yields;
 
 void handoff_start(struct link *link, uint32_t input_capacity) {
   shared = link;
@@ -31,10 +32,19 @@ void handoff_refuse(enum reason_code reason, const char *phrase) {
 }
 
 // Only the very next number is an order: the target may have written any other.
-struct order handoff_await_order(void) {
+static void sleep_until_order(void) {
+  shared->worker_sleeps = true;
   for (uint32_t seen; (seen = shared->order) != order + 1;)
     raw_syscall(SYS_futex, &shared->order, FUTEX_WAIT, seen, NULL);
+  atomic_store_explicit(&shared->worker_sleeps, false, memory_order_relaxed);
+}
+
+struct order handoff_await_order(void) {
+  for (int i = 0; yields && i < LINK_MOST_YIELDS && shared->order != order + 1; i++)
+    raw_syscall(SYS_sched_yield);
+  if (shared->order != order + 1) sleep_until_order();
   order++;
+  yields = shared->yields;
   run.ordered_ns = shared->began_ns;
   run.limit_ns = shared->limit_ns;
   return (struct order){shared->task, min_size(shared->input_bytes, capacity),
@@ -61,5 +71,6 @@ void handoff_report(enum link_outcome outcome, int status, bool is_spent) {
   shared->status = status;
   shared->is_spent = is_spent;
   atomic_store_explicit(&shared->reported, order, memory_order_release);
-  os_ring(&shared->bell);
+  shared->bell++;
+  if (shared->server_sleeps) raw_syscall(SYS_futex, &shared->bell, FUTEX_WAKE, 1);
 }
