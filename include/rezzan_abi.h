@@ -26,6 +26,10 @@
 #define REZZAN_UNITS_SECTION "rezzan_units"      // struct rezzan_unit
 #define REZZAN_NAMES_SECTION "rezzan_names"      // What only reports read.
 
+// With this in its environment, a program only reads its settings, and exits with 1 if they are
+// bad.
+#define REZZAN_DRY_RUN_VARIABLE "REZZAN_DRY_RUN"
+
 // Of symbols that are defined, hidden, by the object that our compilers add to every link.
 #define REZZAN_LINK_PREFIX "__rezzan_link_"
 // The name is the linker's error message for those who link without that object.

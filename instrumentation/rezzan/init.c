@@ -1,6 +1,7 @@
 // Starts the runtime before any constructor, and so before the fork server. Whatever is done here
 // is not repeated in each run.
 
+#include "base/syscall.h"
 #include "rezzan/fake_stack.h"
 #include "rezzan/fault.h"
 #include "rezzan/heap.h"
@@ -18,6 +19,8 @@ static void init(int argument_count, char **arguments, char **environment) {
   (void)argument_count;
   (void)arguments;
   options_init(environment);
+  suppressions_init();
+  if (options_variable(REZZAN_DRY_RUN_VARIABLE)) raw_syscall(SYS_exit_group, 0);
   output_init();
   words_init();
   thread_init();
@@ -28,7 +31,6 @@ static void init(int argument_count, char **arguments, char **environment) {
   lock_init();
   modules_init();
   fault_init();
-  suppressions_init();
   watch_init();
   leak_init();
 }

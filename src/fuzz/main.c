@@ -7,6 +7,7 @@
 #include "common/control_block.h"
 #include "common/engine.h"
 #include "common/message.h"
+#include "common/sanitizer_options.h"
 #include "common/settings.h"
 #include "fuzz/campaign.h"
 #include "fuzz/options.h"
@@ -61,6 +62,7 @@ int main(int argc, char **argv) {
 
   if (options.wants_help) return print_help(engine, arguments);
   refuse_bad_options(&options);
+  if (options.output) sanitizer_check_options(options.target_arguments[-1]);
   record_start(argv, &options);
   // Without an output folder the engine only prints its usage.
   if (options.wants_profile && options.output) start_profile_mode(&options);

@@ -9,7 +9,6 @@
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <sys/pidfd.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -21,6 +20,7 @@
 #include "common/alloc.h"
 #include "common/paths.h"
 #include "common/printable.h"
+#include "common/program.h"
 
 enum { RECORD_FORMAT = 1, POLL_MS = 5 };
 
@@ -36,40 +36,11 @@ static const char *const SECRET_NAMES[] = {
 static const char *const SECRET_VALUES[] = {"*://*@*", "*password=*", "*token=*", "*-----BEGIN*",
                                             NULL};
 
-struct program {
-  char *path;
-  const char *bytes;
-  size_t size;
-};
-
 struct record {
   char *const *argv;
   pid_t engine;
   struct program program;
 };
-
-static struct program map_program(const char *name) {
-  struct program program = {.path = strchr(name, '/') ? checked_strdup(name)
-                                                      : paths_search(name, paths_is_program)};
-  int fd = program.path ? open(program.path, O_RDONLY | O_NONBLOCK | O_CLOEXEC) : -1;
-  if (fd < 0) return program;
-  struct stat status = {0};
-  fstat(fd, &status);
-  const char *bytes = mmap(NULL, status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
-  close(fd);
-  if (bytes != MAP_FAILED) program.bytes = bytes, program.size = status.st_size;
-  return program;
-}
-
-// Whether the program holds `name` as a whole string, as it would to pass it to getenv.
-static bool mentions(const struct program *program, const char *name) {
-  if (!program->bytes) return false;
-  const char *end = program->bytes + program->size;
-  for (const char *at = program->bytes;
-       (at = memmem(at + 1, end - at - 1, name, strlen(name) + 1));)
-    if (!isalnum((unsigned char)at[-1]) && at[-1] != '_') return true;
-  return false;
-}
 
 static bool matches(const char *text, const char *const *patterns, int flags) {
   for (; *patterns; patterns++)
@@ -109,7 +80,7 @@ static void write_variable(FILE *stream, const struct program *program, char *en
   // A name of one letter, such as the shell's _, occurs in any binary.
   if (!equals_sign || equals_sign - entry < 2) return;
   *equals_sign = '\0';
-  if (!matches(entry, STEERING, 0) && !mentions(program, entry)) return;
+  if (!matches(entry, STEERING, 0) && !program_mentions(program, entry)) return;
   bool is_secret = matches(entry, SECRET_NAMES, FNM_CASEFOLD) ||
                    matches(equals_sign + 1, SECRET_VALUES, FNM_CASEFOLD);
   if (!is_secret) *equals_sign = '=';
@@ -199,13 +170,12 @@ static void save_later(const struct record *record, const char *folder) {
 
 void record_start(char *const *argv, const struct options *options) {
   if (!options->output) return;
-  struct record record = {argv, getpid(), map_program(options->target_arguments[-1])};
-  if (options->wants_profile || mentions(&record.program, "REZZAN_OPTIONS")) {
+  struct record record = {argv, getpid(), program_map(options->target_arguments[-1])};
+  if (options->wants_profile || program_mentions(&record.program, "REZZAN_OPTIONS")) {
     const char *name = options->instance ? options->instance : "default";
     char *folder = checked_format("%s/%.*s", options->output, (int)strcspn(name, ":"), name);
     save_later(&record, folder);
     free(folder);
   }
-  if (record.program.bytes) munmap((void *)record.program.bytes, record.program.size);
-  free(record.program.path);
+  program_unmap(&record.program);
 }

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from support import CLANG, LIB, build, run
+from support import CLANG, LIB, build, run, write_seeds
 
 SOURCE = Path(__file__).parent / "faulty/interface.c"
 REZZAN = {"AFL_USE_REZZAN": "1"}
@@ -122,10 +122,10 @@ def test_bad_settings(program, options, message):
     assert message in done.stderr
 
 
-def test_deep_binding_is_refused_by_name(tmp_path):
-    source = tmp_path / "deep.c"
-    call = 'dlopen("libm.so.6", RTLD_NOW | RTLD_DEEPBIND)'
-    source.write_text(f"#include <dlfcn.h>\nint main(void) {{ {call}; }}")
-    done = run([build(source, tmp_path / "deep", env=REZZAN)], check=False)
+def test_settings_are_judged_before_the_engine_starts(program, tmp_path):
+    folders = ["-i", write_seeds(tmp_path / "in", [b"x"]), "-o", tmp_path / "out"]
+    options = {"ASAN_OPTIONS": "abort_on_error=1:symbolize=0:detect_leaks=maybe"}
+    done = run(["afl-fuzz", "-V", "1", *folders, "--", program], env=options, check=False)
     assert done.returncode == 1
-    assert "'libm.so.6' is opened with RTLD_DEEPBIND" in done.stderr
+    assert "'detect_leaks' takes 0 or 1, not 'maybe'" in done.stderr
+    assert "handshake" not in done.stdout + done.stderr
