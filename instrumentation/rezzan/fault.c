@@ -9,7 +9,11 @@
 
 #define SIGNAL_STACK_BYTES (128UL << 10)
 
-static bool has_own_segv_handler;
+// The program's handler for SIGSEGV. It is called through ours, which looks for sealed pages first.
+static struct own_handler {
+  void (*function)(int, siginfo_t *, void *);
+  bool wants_info;
+} own_segv;
 
 static void note_stack(const stack_t *stack) {
   uintptr_t begin = (uintptr_t)stack->ss_sp;
@@ -61,26 +65,55 @@ static void on_signal(int number, siginfo_t *info, void *context) {
   report_signal(info, context);
 }
 
-static bool may_install(int number, void (*handler)(int)) {
-  if (handling_of(number) == HANDLING_EXCLUSIVE) return false;
-  if (number == SIGSEGV) has_own_segv_handler = handler != SIG_DFL && handler != (void *)on_signal;
-  return true;
+static void before_own_handler(int number, siginfo_t *info, void *context) {
+  if (info->si_code > 0 && heap_is_sealed((uintptr_t)info->si_addr)) report_signal(info, context);
+  own_segv.function(number, info, context);
+}
+
+static int exchange_segv_action(const struct sigaction *action, struct sigaction *old) {
+  const struct own_handler before = own_segv;
+  struct sigaction wrapped;
+  if (action && action->sa_handler != SIG_DFL && action->sa_handler != SIG_IGN &&
+      action->sa_sigaction != before_own_handler) {
+    own_segv = (struct own_handler){action->sa_sigaction, action->sa_flags & SA_SIGINFO};
+    wrapped = *action;
+    wrapped.sa_sigaction = before_own_handler;
+    wrapped.sa_flags |= SA_SIGINFO;
+    action = &wrapped;
+  }
+  int result = REAL(sigaction)(SIGSEGV, action, old);
+  if (result == 0 && old && old->sa_sigaction == before_own_handler) {
+    old->sa_sigaction = before.function;
+    if (!before.wants_info) old->sa_flags &= ~SA_SIGINFO;
+  }
+  return result;
 }
 
 INTERPOSE int sigaction(int number, const struct sigaction *action, struct sigaction *old) {
-  bool is_allowed = action && may_install(number, action->sa_handler);
-  return REAL(sigaction)(number, is_allowed ? action : NULL, old);
+  if (handling_of(number) == HANDLING_EXCLUSIVE) action = NULL;
+  return number == SIGSEGV ? exchange_segv_action(action, old)
+                           : REAL(sigaction)(number, action, old);
 }
 
-#define INTERPOSE_SIGNAL(name)                                                   \
-  INTERPOSE sighandler_t name(int number, sighandler_t handler) {                \
-    return may_install(number, handler) ? REAL(name)(number, handler) : SIG_DFL; \
+// libc chooses the flags, and the handler is then wrapped where it stands.
+static sighandler_t install(sighandler_t (*real)(int, sighandler_t), int number,
+                            sighandler_t handler) {
+  if (handling_of(number) == HANDLING_EXCLUSIVE) return SIG_DFL;
+  sighandler_t old = real(number, handler);
+  if (old == (void *)before_own_handler) old = (void *)own_segv.function;
+  struct sigaction action;
+  if (number == SIGSEGV && old != SIG_ERR && REAL(sigaction)(number, NULL, &action) == 0)
+    exchange_segv_action(&action, NULL);
+  return old;
+}
+
+#define INTERPOSE_SIGNAL(name)                                    \
+  INTERPOSE sighandler_t name(int number, sighandler_t handler) { \
+    return install(REAL(name), number, handler);                  \
   }
 
 INTERPOSE_SIGNAL(signal)
 INTERPOSE_SIGNAL(__sysv_signal)
-
-bool fault_is_final(void) { return !has_own_segv_handler && options.halt_on_error; }
 
 void fault_init(void) {
   fault_add_stack();

@@ -1,12 +1,7 @@
 // Reports for fatal signals, until the program installs handlers of its own.
 #pragma once
 
-#include <stdbool.h>
-
 void fault_init(void);
-
-// Whether a fault on an inaccessible page ends the process, and so is as good as a token.
-bool fault_is_final(void);
 
 // Gives the calling thread a stack on which its own overflow can be reported, if that is wanted.
 // The result is for fault_remove_stack.

@@ -262,6 +262,7 @@ size_t heap_known_room(uintptr_t address) {
 }
 
 bool heap_is_sealed(uintptr_t address) {
+  if (!seal_is_used() && small_area_of(address).end) return false;
   struct heap_block block;
   return heap_block_near(address, &block) && block.is_freed;
 }

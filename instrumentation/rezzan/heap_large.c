@@ -4,7 +4,6 @@
 #include <sys/resource.h>
 
 #include "base/syscall.h"
-#include "rezzan/fault.h"
 #include "rezzan/poison.h"
 #include "rezzan/words.h"
 
@@ -85,14 +84,15 @@ void large_free(uintptr_t block) {
   detach(&live, mapping);
   append(&sealed, mapping);
   size_t budget = (size_t)options.quarantine_size_mb << 20;
-  // Where a fault would not be reported, tokens cover as much as the quarantine may hold.
+  // After a fault there is no way to go on. If that is wanted, tokens cover as much as the
+  // quarantine may hold.
   uintptr_t end = (uintptr_t)mapping + mapping->mapped_bytes;
-  uintptr_t first_sealed = round_up(block + (fault_is_final() ? 0 : budget), PAGE_BYTES);
+  uintptr_t first_sealed = round_up(block + (options.halt_on_error ? 0 : budget), PAGE_BYTES);
   words_fill_tokens(block, min_size(first_sealed, end), REZZAN_HEAP);
   if (first_sealed < end)
     raw_syscall(SYS_mmap, first_sealed, end - first_sealed, PROT_NONE,
                 MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  if (fault_is_final()) budget *= QUARANTINE_FACTOR;
+  if (options.halt_on_error) budget *= QUARANTINE_FACTOR;
   // The newest block stays whatever its size, unless address space is scarce.
   if (budget) budget = max_size(budget, mapping->mapped_bytes);
   while (sealed.mapped_bytes > min_size(budget, address_space_limit / LIMIT_DIVISOR))

@@ -23,6 +23,7 @@ struct search {
   const char *library;
   struct real_function *begin, *end;
   bool is_past_executable;
+  const Elf64_Sym *last_found;
 };
 
 static const Elf64_Phdr *dynamic_segment(const struct dl_phdr_info *module) {
@@ -53,23 +54,23 @@ static struct library read_library(const struct dl_phdr_info *module) {
   return it;
 }
 
-// The address of a symbol, if it is the default version of the function `name`.
-static void *function_at(const struct library *it, uint32_t index, const char *name) {
+// A symbol, if it is the default version of the function `name`.
+static const Elf64_Sym *function_at(const struct library *it, uint32_t index, const char *name) {
   enum { HIDDEN_VERSION = 0x8000 };
   const Elf64_Sym *symbol = &it->symbols[index];
   if (symbol->st_shndx == SHN_UNDEF || (it->versions && it->versions[index] & HIDDEN_VERSION) ||
       !string_equal(it->strings + symbol->st_name, name))
     return NULL;
-  void *address = (void *)(it->base + symbol->st_value);
-  switch (ELF64_ST_TYPE(symbol->st_info)) {
-    case STT_GNU_IFUNC: return ((void *(*)(void))address)();
-    case STT_FUNC:
-    case STT_NOTYPE: return address;
-    default: return NULL;
-  }
+  unsigned type = ELF64_ST_TYPE(symbol->st_info);
+  return type == STT_FUNC || type == STT_GNU_IFUNC || type == STT_NOTYPE ? symbol : NULL;
 }
 
-static void *find_by_gnu_hash(const struct library *it, const char *name) {
+static void *address_of(const struct library *it, const Elf64_Sym *symbol) {
+  void *address = (void *)(it->base + symbol->st_value);
+  return ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC ? ((void *(*)(void))address)() : address;
+}
+
+static const Elf64_Sym *find_by_gnu_hash(const struct library *it, const char *name) {
   uint32_t hash = 5381;
   for (const char *next = name; *next; next++) hash = hash * 33 + (uint8_t)*next;
   uint32_t bucket_count = it->gnu_hash[0], first = it->gnu_hash[1], filter_words = it->gnu_hash[2];
@@ -77,15 +78,15 @@ static void *find_by_gnu_hash(const struct library *it, const char *name) {
   const uint32_t *buckets = it->gnu_hash + 4 + 2 * filter_words, *chains = buckets + bucket_count;
   for (uint32_t index = buckets[hash % bucket_count]; index; index++) {
     uint32_t link = chains[index - first];  // A hash, with the low bit set at the end of a chain.
-    void *found = (link | 1) == (hash | 1) ? function_at(it, index, name) : NULL;
+    const Elf64_Sym *found = (link | 1) == (hash | 1) ? function_at(it, index, name) : NULL;
     if (found || link & 1) return found;
   }
   return NULL;
 }
 
-static void *find_function(const struct library *it, const char *name) {
+static const Elf64_Sym *find_function(const struct library *it, const char *name) {
   if (it->gnu_hash) return find_by_gnu_hash(it, name);
-  void *found = NULL;
+  const Elf64_Sym *found = NULL;
   for (uint32_t index = 0; it->old_hash && index < it->old_hash[1] && !found; index++)
     found = function_at(it, index, name);
   return found;
@@ -103,7 +104,8 @@ static int search_module(struct dl_phdr_info *module, size_t size, void *context
   if (!is_library || !is_wanted) return false;
   bool has_all = true;
   for (struct real_function *each = search->begin; each < search->end; each++) {
-    if (!each->address) each->address = find_function(&it, each->name);
+    if (!each->address && (search->last_found = find_function(&it, each->name)))
+      each->address = address_of(&it, search->last_found);
     has_all &= each->address != NULL;
   }
   return has_all;
@@ -111,8 +113,15 @@ static int search_module(struct dl_phdr_info *module, size_t size, void *context
 
 void *real_find_in(const char *library, const char *name) {
   struct real_function function = {NULL, name};
-  dl_iterate_phdr(search_module, &(struct search){library, &function, &function + 1, false});
+  dl_iterate_phdr(search_module, &(struct search){library, &function, &function + 1, false, NULL});
   return function.address;
+}
+
+void *real_symbol_in(const char *library, const char *name) {
+  struct real_function function = {NULL, name};
+  struct search search = {library, &function, &function + 1, false, NULL};
+  dl_iterate_phdr(search_module, &search);
+  return (void *)search.last_found;
 }
 
 void *real_resolve(struct real_function *function) {
@@ -128,5 +137,5 @@ void real_resolve_all(void) {
   extern struct real_function __start_rezzan_real[] __attribute__((visibility("hidden")));
   extern struct real_function __stop_rezzan_real[] __attribute__((visibility("hidden")));
   dl_iterate_phdr(search_module,
-                  &(struct search){NULL, __start_rezzan_real, __stop_rezzan_real, false});
+                  &(struct search){NULL, __start_rezzan_real, __stop_rezzan_real, false, NULL});
 }

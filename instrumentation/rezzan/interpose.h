@@ -43,6 +43,9 @@ void real_resolve_all(void);
 // one, of the first library that has it. NULL if there is none. Changes neither errno nor dlerror.
 void *real_find_in(const char *library, const char *name);
 
+// The same function's entry in the symbol table.
+void *real_symbol_in(const char *library, const char *name);
+
 #define REAL_SLOT(variable, function) \
   static struct real_function variable __attribute__((section("rezzan_real"))) = {0, #function}
 

@@ -36,8 +36,9 @@ static struct range active_signal_stack(void) {
 // Guarded frames have frame pointers, so their chain shows how far the stack reaches.
 static void leave_unknown_stack(uintptr_t here, uintptr_t target) {
   uintptr_t frame = here, reached = here;
-  while (reached < target || target < here) {
+  for (;;) {
     uintptr_t caller = *(const uintptr_t *)frame, end = caller + REZZAN_WORD;
+    if (target >= here && end > target) break;
     if (caller <= frame || caller % REZZAN_WORD || caller - frame > 4 * MAX_BLIND_STEP_BYTES ||
         range_has(thread.stack, caller) || stack_erase_readable(reached, end) < end)
       break;

@@ -3,7 +3,7 @@
 #include <sys/mman.h>
 
 #include "base/syscall.h"
-#include "rezzan/fault.h"
+#include "rezzan/options.h"
 
 // From Linux 6.13. Unlike mprotect, they split no mapping.
 enum { ADVICE_GUARD_INSTALL = 102, ADVICE_GUARD_REMOVE = 103 };
@@ -16,8 +16,9 @@ char __rezzan_is_rewound;
 static enum { UNTRIED, GUARDS, PROTECTION } method;
 static size_t sealed_count;
 
+// After a fault there is no way to go on.
 bool seal_pages(struct range pages) {
-  if (__rezzan_is_rewound || !fault_is_final()) return false;
+  if (__rezzan_is_rewound || !options.halt_on_error) return false;
   size_t bytes = pages.end - pages.begin;
   bool is_sealed = method != PROTECTION &&
                    raw_syscall(SYS_madvise, pages.begin, bytes, ADVICE_GUARD_INSTALL) == 0;
