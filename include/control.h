@@ -153,6 +153,7 @@ struct control_status {
   struct control_timing audits;
   control_counter audit_mismatches;  // A rewound run differed, and draws do not explain it.
   control_counter audits_random;     // The target gave different results by itself.
+  control_counter other_schedules;   // Extra runs with the threads in another order.
   control_counter audits_drawn;      // It differed from a fork only through its draws.
   _Atomic uint32_t audit_taken;
 

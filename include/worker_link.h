@@ -30,8 +30,9 @@ enum { LINK_REASON_BYTES = 160, LINK_NAME_BYTES = 512, LINK_REPLIES = 4, LINK_RE
 enum { LINK_MOST_YIELDS = 8 };
 enum { LINK_ORIGIN_SIGNAL = SIGUSR1, LINK_STOP_SIGNAL = SIGSYS };
 
-// A fresh run has a slot of its own, so that it does not cost the worker.
-enum link_role { ROLE_WORKER, ROLE_FRESH, LINK_ROLES };
+// A fresh run has a slot of its own, so that it does not cost the worker. So has the plain run of
+// a target whose fork server has threads, which a fork from there would lose.
+enum link_role { ROLE_WORKER, ROLE_FRESH, ROLE_PLAIN, LINK_ROLES };
 
 // Where a worker takes its snapshot.
 enum link_start {
@@ -71,7 +72,13 @@ struct link_launch {
   struct link_slot slots[LINK_ROLES];
 };
 
-enum draw_kind { DRAW_RANDOM = 1, DRAW_CLOCK = 2, DRAW_PID = 4, DRAW_SCHEDULE = 8 };
+enum draw_kind {
+  DRAW_RANDOM = 1,
+  DRAW_CLOCK = 2,
+  DRAW_PID = 4,
+  DRAW_SCHEDULE = 8,
+  DRAW_CHANCE = 16,  // Something that no record holds, such as where a tick has interrupted the run.
+};
 
 // What decides one stretch of a worker's life, besides the input.
 struct link_draws {
@@ -120,6 +127,7 @@ struct link {
   _Atomic uint32_t reported;
   enum link_outcome outcome;
   int status;
+  bool has_deadlocked;  // It timed out with every thread waiting for another.
   bool is_spent;  // The worker cannot be rewound, and waits to be killed.
   bool has_passed_fork;
   uint64_t startup_ns;  // What a plain fork spends before it gets to where the snapshot is.

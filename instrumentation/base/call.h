@@ -25,14 +25,18 @@ struct call {
 // Two that only the gate gives, to the worker: the run is out of time; the call is the worker's own.
 #define CALL_TIMED_OUT (LONG_MIN + 4)
 #define CALL_FOR_WORKER (LONG_MIN + 5)
+// The call has no result: its thread has ended, or has returned from a signal.
+#define CALL_NO_RETURN (LONG_MIN + 6)
 // The call cannot go on yet. Its thread is parked, and the whole call is repeated when something
 // may have changed. The handler has filled in the thread's `struct call_wait`.
-#define CALL_BLOCKED (LONG_MIN + 8)
+#define CALL_BLOCKED (LONG_MIN + 7)
 
 static inline bool call_is_verdict(long result) { return result <= CALL_BLOCKED; }
 
 // As in the kernel, the error of a call that a signal has interrupted and that SA_RESTART restarts.
 #define ERESTARTSYS 512
+// The same for a call that is always restarted.
+#define ERESTARTNOINTR 513
 
 #define WAIT_FOREVER INT64_MAX
 

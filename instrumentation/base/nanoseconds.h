@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/time.h>
 #include <time.h>
 
 #define NS_PER_SECOND 1000000000L
@@ -20,6 +21,14 @@ static inline int64_t timespec_to_ns(struct timespec time) {
 
 static inline struct timespec ns_to_timespec(int64_t ns) {
   return (struct timespec){ns / NS_PER_SECOND, ns % NS_PER_SECOND};
+}
+
+static inline int64_t timeval_to_ns(struct timeval time) {
+  return timespec_to_ns((struct timespec){time.tv_sec, time.tv_usec * NS_PER_US});
+}
+
+static inline struct timeval ns_to_timeval(int64_t ns) {
+  return (struct timeval){ns / NS_PER_SECOND, ns % NS_PER_SECOND / NS_PER_US};
 }
 
 static inline int64_t ns_min(int64_t a, int64_t b) { return a < b ? a : b; }

@@ -214,6 +214,7 @@ void report_write_stats(const struct report *report, FILE *stream) {
   write_decimal(stream, "execs_per_sec_after", per_second(report->afterwards), "");
   write_count(stream, "audits", status->audits.runs);
   write_count(stream, "audit_mismatches", status->audit_mismatches);
+  write_count(stream, "other_schedules", status->other_schedules);
   write_count(stream, "audits_random", status->audits_random + status->audits_drawn);
   uint64_t elapsed_ns = (report->now_ms - report->start_ms) * NS_PER_MS;
   write_decimal(stream, "audit_time_share", 100 * ratio(status->audits.nanoseconds, elapsed_ns),

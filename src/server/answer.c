@@ -10,6 +10,7 @@
 #include "server/crashes.h"
 #include "server/input.h"
 #include "server/loop.h"
+#include "server/races.h"
 #include "server/show.h"
 #include "server/sockets.h"
 #include "server/stock.h"
@@ -70,6 +71,7 @@ static struct result settle_timeout(struct server *server, struct result rewound
   coverage_save(&server->coverage, &map);
   struct result plain = answer_by_forking(server);
   if (plain.kind == RESULT_TIMED_OUT) known_edges_add(known, map.bytes, map.size);
+  if (plain.kind == RESULT_ENDED) races_note_own_timeout(server, &map);
   return plain;
 }
 
@@ -99,7 +101,9 @@ static struct result answer_by_rewinding(struct server *server) {
     case RESULT_ENDED: break;
   }
   if (crashes_is_one(server, rewound)) return settle_crash(server, rewound);
-  return count_as_rewound(server, is_audited ? audit_answer(server, rewound) : rewound);
+  if (is_audited) return count_as_rewound(server, audit_answer(server, rewound));
+  races_explore_if_due(server);
+  return count_as_rewound(server, rewound);
 }
 
 static struct result run_trial(struct server *server) {

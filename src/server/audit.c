@@ -60,6 +60,7 @@ static enum verdict ask_fresh_runs(struct server *server, const struct audit *au
 static enum verdict judge(struct server *server, struct audit *audit, struct result plain) {
   if (!fingerprint(server, plain, &audit->plain)) return UNKNOWN;
   if (audit->plain == audit->rewound) return AGREES;
+  if (workers_drawn(server) & DRAW_CHANCE) return RANDOM;
   return workers_drawn(server) ? ask_fresh_runs(server, audit) : ask_more_forks(server, audit);
 }
 

@@ -76,6 +76,7 @@ static bool take_over(struct conversation *talk) {
                    "the fork server's protocol or coverage map is not a known one");
     return false;
   }
+  stock_look_for_threads(server);
   launch->input_is_stdin = launch->stdin_fd >= 0 && !launch->input_is_in_memory;
   if (!input_take_over(server))
     workers_refuse(server, WHY_FILE, "the input is not in a regular file");

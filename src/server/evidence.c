@@ -105,6 +105,16 @@ void evidence_keep_draws(const char *name, const struct recipe *recipe) {
   end_file(stream, CONTROL_DRAWS_FOLDER, name);
 }
 
+void evidence_save_hang(const struct recipe *recipe) {
+  static unsigned id = FIRST_OWN_ID;
+  if (!control->setup.output_path[0] || id > LAST_OWN_ID) return;
+  char name[96];
+  snprintf(name, sizeof name, "id:%06u,src:000000,time:0,execs:0,op:deadlock-%08x", id++,
+           (unsigned)bytes_hash(input.data, input.bytes));
+  evidence_keep_draws(name, recipe);
+  write_bytes("hangs", name, input.data, input.bytes);
+}
+
 // Named as the engine names its own, so that it and its tools treat the file alike.
 void evidence_save_crash(const uint8_t *data, size_t bytes, int status,
                          const struct recipe *recipe) {

@@ -14,3 +14,6 @@ void evidence_keep_draws(const char *name, const struct recipe *recipe);
 // Adds a file to the engine's crashes/. `recipe` may be NULL.
 void evidence_save_crash(const uint8_t *data, size_t bytes, int status,
                          const struct recipe *recipe);
+
+// Puts the current input in hangs/, as a deadlock that `recipe` repeats.
+void evidence_save_hang(const struct recipe *recipe);

@@ -41,6 +41,7 @@ struct stock {
   int request_fd, answer_fd;  // The engine's ends of the pipes.
   int stopped_child;          // A harness between two iterations; or 0.
   bool must_reap;             // That child was killed, and the stock server has yet to hear of it.
+  bool has_threads;           // A fork would lose them.
   bool has_run;               // Since the worker last looked at the disk.
 };
 

@@ -4,12 +4,14 @@
 #include <poll.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/bytes.h"
 #include "server/coverage.h"
 #include "server/input.h"
+#include "server/workers.h"
 #include "server/sockets.h"
 
 static const struct result lost = {.kind = RESULT_LOST};
@@ -47,6 +49,14 @@ static struct result give_up(struct server *server) {
   return lost;
 }
 
+// The folder of a process's threads has a link for each, besides the usual two.
+void stock_look_for_threads(struct server *server) {
+  char path[32];
+  struct stat folder;
+  snprintf(path, sizeof path, "/proc/%d/task", server->status->stock_pid);
+  server->stock.has_threads = stat(path, &folder) == 0 && folder.st_nlink > 3;
+}
+
 static struct result run(struct server *server, uint64_t limit_ns, int kill_signal) {
   struct stock *stock = &server->stock;
   int request = stock->must_reap, pid = 0;
@@ -55,6 +65,8 @@ static struct result run(struct server *server, uint64_t limit_ns, int kill_sign
   if (!input_make_real()) return give_up(server);
   coverage_begin_try(&server->coverage);
   stock->has_run = true;
+  if (stock->has_threads && server->workers.origin_pid)
+    return workers_try_plain(server, limit_ns, kill_signal);
   stock->must_reap = false;
   stock->stopped_child = 0;
   if (server->is_gone || write(stock->request_fd, &request, sizeof request) != sizeof request ||

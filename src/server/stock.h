@@ -3,6 +3,9 @@
 
 #include "server/server.h"
 
+// After the handshake. If the fork server has other threads, plain runs start from the origin.
+void stock_look_for_threads(struct server *server);
+
 // The current input in a new fork, as the engine's answer. A timeout gets the engine's signal.
 struct result stock_answer(struct server *server);
 

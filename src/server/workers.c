@@ -12,6 +12,7 @@
 
 #include "base/bytes.h"
 #include "server/coverage.h"
+#include "server/crashes.h"
 #include "server/input.h"
 
 #define TICK_NS (CONTROL_TICK_MS * NS_PER_MS)
@@ -120,12 +121,14 @@ void workers_stop(struct server *server) {
   empty_slot(server, ROLE_WORKER);
 }
 
+static uint64_t set_up_ns(const struct server *server) {
+  const struct link_launch *launch = &server->shared->launch;
+  return max_size(launch->set_up_ended_ns, launch->set_up_began_ns) - launch->set_up_began_ns;
+}
+
 // A plain fork has shown how long set-up takes, and start-up has to fit the engine's limit.
 static uint64_t start_patience_ns(const struct server *server) {
-  const struct link_launch *launch = &server->shared->launch;
-  uint64_t set_up_ns =
-      max_size(launch->set_up_ended_ns, launch->set_up_began_ns) - launch->set_up_began_ns;
-  return 4 * (set_up_ns + max_size(server->limit_ns, control->setup.hang_limit_ms * NS_PER_MS));
+  return 4 * (set_up_ns(server) + max_size(server->limit_ns, control->setup.hang_limit_ms * NS_PER_MS));
 }
 
 // Like a stock server's children, all workers share what set-up has drawn from its seed.
@@ -349,6 +352,41 @@ struct result workers_try_fresh(struct server *server, const struct recipe *reci
   if (start_process(server, ROLE_FRESH, start == START_NONE ? best_start(server) : start, recipe))
     result = run(server, ROLE_FRESH, task, server->limit_ns);
   empty_slot(server, ROLE_FRESH);
+  return server->is_gone ? (struct result){RESULT_LOST, 0} : result;
+}
+
+bool workers_had_threads(const struct server *server) {
+  return link_of(server, ROLE_WORKER)->record.run.kinds & DRAW_SCHEDULE;
+}
+
+struct result workers_try_schedule(struct server *server, struct recipe *recipe) {
+  struct link_record *record = &link_of(server, ROLE_WORKER)->record;
+  record->schedule = new_seed() | 1;
+  struct result result = try_once(server, TASK_TRY, server->limit_ns);
+  if (result.kind == RESULT_TIMED_OUT || crashes_is_one(server, result)) workers_copy_recipe(server, recipe);
+  record->schedule = 0;
+  return result;
+}
+
+bool workers_has_deadlocked(const struct server *server, enum link_role role) {
+  const struct link *link = link_of(server, role);
+  return link->reported == server->workers.orders[role] && link->outcome == OUTCOME_TIMED_OUT &&
+         link->has_deadlocked;
+}
+
+// It has a set-up of its own to get through.
+struct result workers_try_plain(struct server *server, uint64_t limit_ns, int kill_signal) {
+  const struct link_slot *slot = slot_of(server, ROLE_PLAIN);
+  struct result result = {RESULT_ENDED, 0};
+  server->workers.orders[ROLE_PLAIN] = link_of(server, ROLE_PLAIN)->reported + 1;
+  ask_origin(server, ROLE_PLAIN, START_AFTER_FORK);
+  if (await_news(server, ROLE_PLAIN, now_ns() + limit_ns + 2 * set_up_ns(server)) == NEWS_NONE) {
+    result.kind = RESULT_TIMED_OUT;
+    if (slot->started == slot->wanted && slot->pid > 0) kill(slot->pid, kill_signal);
+    await_news(server, ROLE_PLAIN, now_ns() + STOP_GRACE_NS);
+  }
+  empty_slot(server, ROLE_PLAIN);
+  result.status = result.kind == RESULT_TIMED_OUT ? kill_signal : slot->status;
   return server->is_gone ? (struct result){RESULT_LOST, 0} : result;
 }
 

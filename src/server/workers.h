@@ -30,3 +30,16 @@ void workers_end_origin(struct server *server);
 
 // Gives up rewinding for good, and tells the supervisor why.
 void workers_refuse(struct server *server, enum reason_code reason, const char *phrase);
+
+// Whether the latest run of the worker had more than one thread.
+bool workers_had_threads(const struct server *server);
+
+// The current input once more in the worker, with its threads in a random order. If that crashes or
+// times out, `recipe` repeats it.
+struct result workers_try_schedule(struct server *server, struct recipe *recipe);
+
+// Whether the latest run of the worker, or the latest fresh run, has timed out in a deadlock.
+bool workers_has_deadlocked(const struct server *server, enum link_role role);
+
+// A plain run that starts from the origin. The input is in its real file, and the map is clear.
+struct result workers_try_plain(struct server *server, uint64_t limit_ns, int kill_signal);

@@ -1,6 +1,6 @@
 // A scripted stand-in for the engine and the supervisor, so that tests choose every input.
 //
-//   replay stock|rewind|no-vfs FOLDER TIMEOUT_MS file|stdin TARGET [ARGUMENT...]
+//   replay stock|rewind|no-vfs|fork FOLDER TIMEOUT_MS file|stdin TARGET [ARGUMENT...]
 //
 // Each line of standard input is one input in hexadecimal, and gets one line of JSON in reply.
 #include <err.h>
@@ -66,6 +66,7 @@ static noreturn void restart_with_server(char **argv) {
   control_block_copy_path(setup->output_path, argv[2]);
   if (!engine.input_is_stdin) control_block_copy_path(setup->input_path, engine.input_path);
   block.control->command.use_vfs = strcmp(argv[1], "rewind") == 0;
+  if (strcmp(argv[1], "fork") == 0) block.control->command.mode = CONTROL_FORK;
   control_block_restart(&block, argv);
 }
 

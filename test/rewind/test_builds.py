@@ -124,4 +124,4 @@ def test_runtime_uses_next_to_nothing_of_the_targets_libc():
     imports = {words[0] for words in symbols if "U" in words}
     exports = {words[0] for words in symbols if "T" in words or "D" in words or "B" in words}
     assert imports <= {"dlsym", "dl_iterate_phdr", "environ", "gnu_get_libc_version"}
-    assert exports == {"__libc_start_main"}
+    assert exports == {"__libc_start_main", "fork"}

@@ -4,7 +4,6 @@
 
 #include "base/bytes.h"
 #include "calls/calls.h"
-#include "core/clock.h"
 #include "files/backing.h"
 #include "files/file.h"
 #include "files/inherit.h"
@@ -12,7 +11,6 @@
 #include "files/lock.h"
 #include "files/mapping.h"
 #include "files/outside.h"
-#include "files/real.h"
 #include "files/wait.h"
 #include "net/peer.h"
 #include "net/probe.h"
@@ -33,12 +31,7 @@ bool vfs_handles(long syscall_number) {
   return (unsigned long)syscall_number < COUNT_OF(handlers) && handlers[syscall_number];
 }
 
-static bool host_can_wait;
-
-void vfs_set_wait(struct call_wait *wait) {
-  thread_wait = wait;
-  host_can_wait = true;
-}
+void vfs_set_wait(struct call_wait *wait) { thread_wait = wait; }
 
 static long end_wait(const struct call *call) {
   (void)call;
@@ -48,27 +41,10 @@ static long end_wait(const struct call *call) {
 
 void vfs_end_wait(void) { outcome_of(end_wait, NULL); }
 
-static long sleep_alone(const struct call *call) {
-  (void)call;
-  if (!is_past_checkpoint) return CALL_NEEDS_INPUT;
-  struct call_wait *wait = thread_wait;
-  int64_t delay = ns_min(wait->time_left, wait->retry_after);
-  wait->is_repeat = true;
-  wait->is_interrupted =
-      real_wait(NULL, 0, delay == WAIT_FOREVER ? -1 : delay, wait->has_mask ? &wait->mask : NULL);
-  if (!wait->is_interrupted) wait->time_left = ns_until(wait->time_left, delay);
-  return 0;
-}
-
 long vfs_call(const struct call *call) {
   long result = outcome_of(handlers[call->number], call);
   if (result == CALL_BLOCKED) peer_note_block();
-  if (result != CALL_BLOCKED || host_can_wait) return result;
-  while (result == CALL_BLOCKED && !(result = outcome_of(sleep_alone, call)))
-    result = outcome_of(handlers[call->number], call);
-  vfs_end_wait();
-  *thread_wait = (struct call_wait){0};
-  return result == -ERESTARTSYS ? -EINTR : result;
+  return result;
 }
 
 static long take_turn(const struct call *call) {
@@ -130,7 +106,6 @@ const char *vfs_pass_fork(void) {
 // Memory comes last, since the other parts may allocate.
 static long checkpoint(const struct call *unused) {
   (void)unused;
-  clock_start();
   access_checkpoint();
   inode_checkpoint();
   entry_checkpoint();
@@ -158,7 +133,6 @@ void vfs_commit(void) { outside_commit(); }
 // Memory comes after the backings, whose saved bytes it holds, and before the cache may be flushed.
 void vfs_rewind(void) {
   access_rewind();
-  real_rewind();
   live_rewind();
   backing_rewind();
   descriptor_table_rewind();

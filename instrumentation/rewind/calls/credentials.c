@@ -100,6 +100,8 @@ static bool can_change(void) { return run.uses_vfs && is_in_first_namespace; }
 
 static long bail(void) { return run_bail(WHY_SETTING, "changes its user, groups or capabilities"); }
 
+uid_t credentials_real_user(void) { return current.user.real; }
+
 long credentials_get_ids(const struct call *call) {
   switch (call->number) {
     case SYS_getuid: return current.user.real;

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <sys/types.h>
 
 #include "base/call.h"
 
@@ -14,6 +15,8 @@ void credentials_rewind(void);
 
 // Whether the kernel would honour the capability for a setting of the whole system's.
 bool credentials_have(int capability);
+
+uid_t credentials_real_user(void);
 
 // getuid, getgid and their longer forms.
 long credentials_get_ids(const struct call *call);

@@ -8,12 +8,12 @@
 #include "rewind/calls/credentials.h"
 #include "rewind/run/draws.h"
 #include "rewind/run/run.h"
+#include "rewind/threads/thread.h"
 
 // The process's. Set-up stands for the stock server, which the engine has given a session.
 static struct {
   bool leads_group, leads_session;
-  long priority;  // As the kernel's getpriority gives it, from 1 to 40; or 0 if unchanged.
-} current = {true, true, 0}, snapshot;
+} current = {true, true}, snapshot;
 
 void identity_pass_fork(void) { current.leads_group = current.leads_session = false; }
 void identity_checkpoint(void) { snapshot = current; }
@@ -22,7 +22,7 @@ void identity_rewind(void) { current = snapshot; }
 static long group(void) { return current.leads_group ? run.pid : raw_syscall(SYS_getpgrp); }
 static long session(void) { return current.leads_session ? run.pid : raw_syscall(SYS_getsid, 0); }
 
-bool identity_is_self(long pid) { return (int)pid == 0 || (int)pid == run.pid; }
+bool identity_is_self(long pid) { return (int)pid == run.pid || thread_find((int)pid); }
 bool identity_is_own_group(long pid) { return current.leads_group && identity_is_self(-pid); }
 
 long identity_get_pid(const struct call *call) {
@@ -32,7 +32,7 @@ long identity_get_pid(const struct call *call) {
 
 long identity_pass(const struct call *call) {
   struct call real = *call;
-  if ((int)call->arg[0] == run.pid) real.arg[0] = run.real_pid;
+  if (identity_is_self(call->arg[0])) real.arg[0] = run.real_pid;
   return call_pass(&real);
 }
 
@@ -63,16 +63,18 @@ static bool may_raise_priority_to(long priority) {
 }
 
 long identity_priority(const struct call *call) {
-  bool is_self = (int)call->arg[0] == PRIO_PROCESS && identity_is_self(call->arg[1]);
-  if (!is_self && call->number == SYS_getpriority && !current.leads_group && !current.priority)
+  struct thread *thread = (int)call->arg[0] == PRIO_PROCESS ? thread_find((int)call->arg[1]) : NULL;
+  if (!thread && call->number == SYS_getpriority && !current.leads_group &&
+      !threads.current->settings.priority)
     return call_pass(call);
-  if (!is_self) return run_bail(WHY_PROCESS, "uses the priority of other processes");
-  long now = current.priority ? current.priority : raw_syscall(SYS_getpriority, PRIO_PROCESS, 0);
+  if (!thread) return run_bail(WHY_PROCESS, "uses the priority of other processes");
+  int *priority = &thread->settings.priority;
+  long now = *priority ? *priority : raw_syscall(SYS_getpriority, PRIO_PROCESS, 0);
   if (call->number == SYS_getpriority) return now;
   int niceness = (int)call->arg[2];
   if (niceness < PRIO_MIN) niceness = PRIO_MIN;
   long wanted = niceness < PRIO_MAX ? PRIO_MAX - niceness : 1;
   if (wanted > now && !may_raise_priority_to(wanted)) return -EACCES;
-  current.priority = wanted;
+  *priority = (int)wanted;
   return 0;
 }

@@ -11,12 +11,11 @@ void identity_pass_fork(void);
 void identity_checkpoint(void);
 void identity_rewind(void);
 
-// 0 names the caller too.
+// 0 and the id of a thread name the caller too.
 bool identity_is_self(long pid);
 // Whether kill's `pid` names a process group that the target has founded, and so is alone in.
 bool identity_is_own_group(long pid);
 
-// getpid and gettid.
 long identity_get_pid(const struct call *call);
 // getpgrp, getpgid and getsid.
 long identity_get_leader(const struct call *call);

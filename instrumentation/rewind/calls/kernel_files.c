@@ -10,6 +10,7 @@
 
 #include "base/bytes.h"
 #include "base/syscall.h"
+#include "rewind/signals/timers.h"
 #include "rewind/run/run.h"
 #include "rewind/os/private_fds.h"
 
@@ -31,6 +32,7 @@ static int snapshot_folder, snapshot_umask;
 static struct {
   int created;
   bool folder, umask;
+  bool has_streams;  // Pipes, sockets or the like.
 } changed;
 
 static bool is_null_device(const struct stat *file) {
@@ -149,6 +151,13 @@ static long prepare(const struct call *call) {
   }
 }
 
+// The kernel knows nothing of the target's timers and signals, so they would not end such a call.
+static bool may_wait(const struct call *call) {
+  long number = call->number;
+  return changed.has_streams || number == SYS_poll || number == SYS_ppoll || number == SYS_select ||
+         number == SYS_pselect6;
+}
+
 // Direct calls do not return to the gate, so only a count tells when a run nears our descriptors.
 long kernel_files_call(const struct call *call, unsigned traits) {
   int fd = (int)call->arg[0];
@@ -159,8 +168,9 @@ long kernel_files_call(const struct call *call, unsigned traits) {
   if ((traits & TRAIT_TAKES_FD) && private_fds_include(fd)) return bail();
   if (traits & TRAIT_CREATES_FD) changed.created += 2;
   if (changed.created + (int)inherited_count >= private_fds_first()) return bail();
-  // Pipes and sockets raise signals.
-  if ((traits & TRAIT_CREATES_FD) && call->number != SYS_openat) run.may_have_signal = true;
+  changed.has_streams |= (traits & TRAIT_CREATES_FD) && call->number != SYS_openat;
+  if ((timers_are_armed() || signals_are_pending()) && may_wait(call))
+    return run_bail(WHY_OUTSIDE, "may wait in the kernel for a signal, and the VFS is off");
   return prepare(call);
 }
 

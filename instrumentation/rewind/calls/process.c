@@ -8,7 +8,6 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
-#include <linux/membarrier.h>
 #include <linux/seccomp.h>
 
 #include "base/bytes.h"
@@ -23,7 +22,8 @@
 #include "rewind/calls/seccomp.h"
 #include "rewind/os/os.h"
 #include "rewind/os/zone.h"
-#include "rewind/calls/usage.h"
+#include "rewind/calls/threads.h"
+#include "rewind/threads/cpu_time.h"
 
 // A prctl setting that matters only to calls that bail, or that the runtime needs for itself. The
 // kernel never hears of the target's value.
@@ -97,10 +97,15 @@ void process_checkpoint(void) {
 static long bail_on_limit(void) { return run_bail(WHY_SETTING, "sets a limit that cannot be imitated"); }
 
 // The engine ends a run long before most limits on its CPU time could.
-long process_begin_run(void) {
+void process_begin_run(void) {
   rlim_t seconds = snapshot.limits[RLIMIT_CPU].rlim_cur;
-  if (seconds == RLIM_INFINITY || seconds > 2 + run.limit_ns / NS_PER_SECOND + usage_cpu_ns() / NS_PER_SECOND) return 0;
-  return timers_bail_at_cpu_time(seconds) ? 0 : bail_on_limit();
+  if (seconds != RLIM_INFINITY && seconds <= 2 + (run.limit_ns + cpu_time_peek()) / NS_PER_SECOND)
+    timers_bail_at_cpu_time(seconds);
+}
+
+void process_set_name(const char *name) {
+  changed.name = true;
+  raw_syscall(SYS_prctl, PR_SET_NAME, name);
 }
 
 bool process_has_locks(void) { return changed.locks; }
@@ -136,11 +141,12 @@ static bool is_left_to_kernel(int resource) {
 // Does what the kernel's limit alone would not. Returns false if the run must bail.
 static bool enforce(int resource, rlim_t limit) {
   switch (resource) {
-    case RLIMIT_CPU: return !run_has_snapshot() || timers_bail_at_cpu_time(limit);
+    case RLIMIT_CPU: 
+      if (run_has_snapshot()) timers_bail_at_cpu_time(limit);
+      return true;
     case RLIMIT_STACK: return !run_has_snapshot() || limits_apply_to_stack(limit, target_frame.rsp);
     case RLIMIT_FSIZE:
       if (run.uses_vfs) vfs_set_file_size_limit(limit);
-      run.may_have_signal = true;
       return true;
     case RLIMIT_NOFILE:
       if (run.uses_vfs) vfs_set_descriptor_limit(limit);
@@ -213,9 +219,9 @@ long process_control(const struct call *call) {
     // It only lets in a debugger.
     case PR_SET_PTRACER:
     case PR_GET_TSC: return call_pass(call);
-    case PR_SET_NAME: changed.name = true; return call_pass(call);
-    case PR_GET_NAME:
-    case PR_GET_TID_ADDRESS:
+    case PR_SET_NAME: return threads_set_name(call);
+    case PR_GET_NAME: return threads_get_name(call);
+    case PR_GET_TID_ADDRESS: return threads_get_tid_address(call);
     case PR_GET_TIMING:
     case PR_GET_SPECULATION_CTRL:
     case PR_MCE_KILL_GET:
@@ -255,7 +261,6 @@ long process_control_thread(const struct call *call) {
 static bool is_query(const struct call *call) {
   switch (call->number) {
     case SYS_personality: return (int)call->arg[0] == -1;
-    case SYS_membarrier: return (int)call->arg[0] == MEMBARRIER_CMD_QUERY;
     case SYS_landlock_create_ruleset: return !call->arg[0] && call->arg[2];
     default: return identity_is_self(call->arg[0]);
   }

@@ -8,9 +8,7 @@
 void process_start(void);
 void process_pass_fork(void);
 void process_checkpoint(void);
-
-// Returns 0 or CALL_BAIL.
-long process_begin_run(void);
+void process_begin_run(void);
 
 // Returns false if something could not be put back.
 bool process_rewind(void);
@@ -18,7 +16,10 @@ bool process_rewind(void);
 // Whether the run may have locked memory with mlock or mlockall.
 bool process_has_locks(void);
 
-// exit and exit_group.
+// The name that /proc shows for the process.
+void process_set_name(const char *name);
+
+// exit_group, and the last thread's exit.
 long process_exit(const struct call *call);
 // getrlimit, setrlimit and prlimit64.
 long process_limit(const struct call *call);

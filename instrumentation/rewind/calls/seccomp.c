@@ -12,6 +12,7 @@
 #include "rewind/calls/credentials.h"
 #include "rewind/os/zone.h"
 #include "rewind/run/run.h"
+#include "rewind/threads/thread.h"
 #include "vfs/host.h"
 
 enum { MOST_FILTERS = 32, MOST_STEPS = 2 * BPF_MAXINSNS, LARGEST_ERRNO = 4095 };
@@ -82,7 +83,9 @@ bool seccomp_overrules(const struct call *call, long *result) {
   return true;
 }
 
-static long add_filter(long description) {
+static long add_filter(long description, bool is_for_all_threads) {
+  if (threads.count > 1 && !is_for_all_threads)
+    return run_bail(WHY_THREAD, "gives one of its threads a seccomp filter");
   struct sock_fprog program;
   if (host_copy(&program, (const void *)description, sizeof program)) return -EFAULT;
   if (program.len == 0 || program.len > BPF_MAXINSNS) return -EINVAL;
@@ -108,9 +111,9 @@ long seccomp_call(const struct call *call) {
   if (is_probe || operation == SECCOMP_GET_ACTION_AVAIL || operation == SECCOMP_GET_NOTIF_SIZES)
     return call_pass(call);
   if (operation != SECCOMP_SET_MODE_FILTER || flags & ~HARMLESS_FLAGS) return bail();
-  return add_filter(call->arg[2]);
+  return add_filter(call->arg[2], flags & SECCOMP_FILTER_FLAG_TSYNC);
 }
 
 long seccomp_set_mode(const struct call *call) {
-  return call->arg[1] == SECCOMP_MODE_FILTER ? add_filter(call->arg[2]) : bail();
+  return call->arg[1] == SECCOMP_MODE_FILTER ? add_filter(call->arg[2], false) : bail();
 }

@@ -1,18 +1,19 @@
-// Interval timers and POSIX timers. A fork inherits none, so a rewind disarms them all.
+// Setting and reading timers. Each handler is named after its call.
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 
 #include "base/call.h"
 
-// alarm and setitimer.
-long timers_set_interval(const struct call *call);
-long timers_create(const struct call *call);
-// The calls that take the id of a POSIX timer.
-long timers_use(const struct call *call);
+long timers_alarm(const struct call *call);
+long timers_setitimer(const struct call *call);
+long timers_getitimer(const struct call *call);
 
-// Stands in for RLIMIT_CPU, which would count earlier runs too. Returns false if the run must bail.
-bool timers_bail_at_cpu_time(uint64_t seconds);
+long timers_timer_create(const struct call *call);
+long timers_timer_settime(const struct call *call);
+long timers_timer_gettime(const struct call *call);
+long timers_timer_getoverrun(const struct call *call);
+long timers_timer_delete(const struct call *call);
 
-void timers_rewind(void);
+// The kernel would count all runs against RLIMIT_CPU, so a run bails when it gets there itself.
+void timers_bail_at_cpu_time(uint64_t seconds);

@@ -1,7 +1,9 @@
-// Calls in which a single thread can only wait for time to pass, or for a signal.
+// Calls that wait for time or for another thread. Each handler is named after its call.
 #pragma once
 
 #include "base/call.h"
 
-long waits_directly(const struct call *call);
+long waits_nanosleep(const struct call *call);
+long waits_clock_nanosleep(const struct call *call);
+long waits_sched_yield(const struct call *call);
 long waits_futex(const struct call *call);

@@ -1,211 +1,132 @@
-// What happens when the kernel delivers a signal to a worker. This code runs on whichever stack the
-// kernel chose, and may interrupt the gate.
-#include <errno.h>
+#include "rewind/gate/delivery.h"
+
 #include <linux/audit.h>
 
 #include "base/bytes.h"
 #include "base/syscall.h"
-#include "rewind/gate/signal_state.h"
-#include "rewind/gate/signals.h"
-#include "rewind/gate/switch.h"
-#include "vfs/host.h"
 #include "rewind/gate/gate.h"
+#include "rewind/gate/switch.h"
+#include "rewind/os/modules.h"
+#include "rewind/os/zone.h"
+#include "rewind/run/draws.h"
 #include "rewind/run/run.h"
+#include "rewind/signals/handlers.h"
+#include "rewind/scheduler/schedule.h"
+#include "rewind/scheduler/scheduler.h"
+#include "rewind/scheduler/tick.h"
+#include "vfs/host.h"
 
-enum { CODE_USER_DISPATCH = 2 };
+#define FAULTS                                                                           \
+  (SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGBUS) | SIGNAL_BIT(SIGILL) | SIGNAL_BIT(SIGFPE) | \
+   SIGNAL_BIT(SIGTRAP))
+// The kernel raises these in a call that was left to it.
+#define CONSEQUENCES (SIGNAL_BIT(SIGPIPE) | SIGNAL_BIT(SIGXFSZ))
+#define CAUGHT (FAULTS | CONSEQUENCES | SIGNAL_BIT(SIGSYS) | SIGNAL_BIT(TICK_SIGNAL))
 
-static bool is_resuming;
-static int fatal_signal;
+enum { SYS_USER_DISPATCH = 2, STACK_BYTES = 32 << 10 };
 
-// The signal that has ended a wait with a mask of its own, until its handler starts.
-static struct {
-  int signal;
-  uint64_t mask;
-} ended_wait;
-static bool direct_call_has_mask;
+static struct range own_code;
 
-static uint64_t *saved_mask(ucontext_t *context) { return (uint64_t *)&context->uc_sigmask; }
-
-static greg_t *saved_rip(ucontext_t *context) { return &context->uc_mcontext.gregs[REG_RIP]; }
+static void stop_stepping(greg_t *registers) {
+  registers[REG_EFL] &= ~TRAP_FLAG;
+  schedule_stop_stepping();
+}
 
 // On return from the signal, the interrupted target enters the gate and `function` runs.
-static void *divert(ucontext_t *context, void (*function)(void)) {
+static void divert(greg_t *registers, long (*function)(void)) {
+  // This jump is the gate's last instruction, and reads its address from the frame.
+  if (registers[REG_RIP] == (greg_t)gate_resume_jump) registers[REG_RIP] = target_frame.rip;
+  stop_stepping(registers);
   gate_is_inside = true;
-  bytes_copy(&target_frame, context->uc_mcontext.gregs, sizeof target_frame);
-  context->uc_mcontext.gregs[REG_RDI] = (greg_t)function;
-  *saved_rip(context) = (greg_t)gate_run_function;
-  return NULL;
+  bytes_copy(&target_frame, registers, sizeof target_frame);
+  registers[REG_RDI] = (greg_t)function;
+  registers[REG_RIP] = (greg_t)gate_run_function;
 }
 
-static void crash(void) { gate_stop(run_finish(fatal_signal)); }
-static void end_startup(void) { gate_stop(CALL_NEEDS_INPUT); }
-static void time_out(void) { gate_stop(CALL_TIMED_OUT); }
+static long end_startup(void) { return CALL_NEEDS_INPUT; }
+static long time_out(void) { return CALL_TIMED_OUT; }
+static long refuse_steps(void) { return run_bail(WHY_SIGNAL, "single-steps itself"); }
 
-static void bail(void) {
-  gate_stop(run_bail(WHY_SIGNAL, "gets a SIGSYS, SIGSEGV or SIGBUS that cannot be passed on"));
-}
-
-static noreturn void abandon(void) {
-  run_abandon(WHY_SIGNAL, "gets a signal at a moment when it cannot be passed on");
-}
-
-static void *enter_gate(const siginfo_t *info, ucontext_t *context) {
-  greg_t *registers = context->uc_mcontext.gregs;
+static void enter_gate(const siginfo_t *info, greg_t *registers) {
   run.seen->traps++;
   if (info->si_arch != AUDIT_ARCH_X86_64) registers[REG_RAX] = -1;
+  registers[REG_R11] &= ~TRAP_FLAG;
   registers[REG_RCX] = registers[REG_RIP];
   registers[REG_RIP] = (greg_t)gate_call;
-  return NULL;
+  stop_stepping(registers);
 }
 
-// Only a return from a signal sets all registers and the mask at once, so that the deferred signals
-// find the target exactly where it made its call.
-void signals_resume_and_deliver(void) {
-  long self = raw_syscall(SYS_getpid);
-  is_resuming = true;
-  raw_syscall(SYS_tgkill, self, self, SIGSYS);
-  abandon();
+// The gate's ways in and out count as the target's time, but are no place to leave it.
+static bool is_in_target(const greg_t *registers) {
+  return !gate_is_inside && !range_has(own_code, registers[REG_RIP]);
 }
 
-static bool has_own_mask(const struct call *call) {
-  long mask = 0;
-  switch (call->number) {
-    case SYS_rt_sigsuspend: return true;
-    case SYS_ppoll: return call->arg[3];
-    case SYS_epoll_pwait: return call->arg[4];
-    case SYS_pselect6:
-      return call->arg[5] && !host_copy(&mask, (const void *)call->arg[5], sizeof mask) && mask;
-    default: return false;
+static void take_tick(greg_t *registers) {
+  tick_arrive();
+  if (is_in_target(registers) && !(registers[REG_EFL] & TRAP_FLAG))
+    divert(registers, scheduler_tick);
+}
+
+static void take_step(greg_t *registers) {
+  greg_t rip = registers[REG_RIP];
+  if (rip >= (greg_t)gate_resume && rip <= (greg_t)gate_resume_jump) return;
+  switch (is_in_target(registers) ? schedule_count_step(rip) : STEP_FREELY) {
+    case STEP_NOT_OURS: divert(registers, refuse_steps); break;
+    case STEP_AGAIN: break;
+    case STEP_FREELY: stop_stepping(registers); break;
+    case STEP_ENDS_TURN: divert(registers, scheduler_preempt); break;
   }
 }
 
-void signals_note_direct_call(const struct call *call) {
-  direct_call_has_mask = has_own_mask(call);
-}
-
-// The kernel's mask is then that of the wait, also for the signals that it otherwise never blocks.
-static bool ends_direct_wait(ucontext_t *context) {
-  return direct_call_has_mask && *saved_rip(context) == (greg_t)gate_direct_return &&
-         context->uc_mcontext.gregs[REG_RAX] == -EINTR;
-}
-
-bool host_deliver_under(uint64_t mask) {
-  uint64_t deferred = gate_deferred_signals;
-  if (!deferred || (deferred & (deferred - 1)) || (deferred & mask)) return false;
-  int number = __builtin_ctzl(deferred) + 1;
-  if (!action_has_handler(&signal_state.actions[number])) return false;
-  ended_wait.signal = number;
-  ended_wait.mask = mask;
-  return true;
-}
-
-static void *resume(ucontext_t *context) {
-  // No other handler may come between the end of a wait and that of its signal.
-  uint64_t mask = ended_wait.signal ? ~SIGNAL_BIT(ended_wait.signal) : signal_state.mask;
-  bytes_copy(context->uc_mcontext.gregs, &target_frame, sizeof target_frame);
-  *saved_mask(context) = mask & ~NEVER_BLOCKED;
-  gate_deferred_signals = 0;
-  gate_is_inside = is_resuming = false;
-  return NULL;
-}
-
-// The gate's stack is not the alternate one, so the kernel takes that for free even if the call
-// came from a handler running there, and writes the new frame over that handler's.
-static bool overwrote_handler(const ucontext_t *context) {
-  const stack_t *stack = &signal_state.alternate_stack;
-  uintptr_t start = (uintptr_t)stack->ss_sp;
-  return target_frame.rsp - start < stack->ss_size && (uintptr_t)context - start < stack->ss_size;
-}
-
-static void *defer(int number, const siginfo_t *info, ucontext_t *context) {
-  long self = raw_syscall(SYS_getpid);
-  os_change_mask(SIG_SETMASK, UINT64_MAX);
-  raw_syscall(SYS_rt_tgsigqueueinfo, self, self, number, info);
-  *saved_mask(context) |= SIGNAL_BIT(number);
-  gate_deferred_signals |= SIGNAL_BIT(number);
-  greg_t *rip = saved_rip(context);
-  if (*rip >= (greg_t)gate_resume && *rip < (greg_t)gate_resume_jump) *rip = (greg_t)gate_resume;
-  return NULL;
-}
-
-static void *interrupt_gate(int number, const siginfo_t *info, ucontext_t *context, bool is_fault) {
-  bool is_watched = is_fault && range_has(run.watched, (uintptr_t)info->si_addr);
-  if (overwrote_handler(context) || is_watched) abandon();
-  if (is_fault && *saved_rip(context) == (greg_t)gate_copy_instruction) {
-    *saved_rip(context) = (greg_t)gate_copy_end;
-    return NULL;
+static void take_fault(const siginfo_t *info, mcontext_t *machine) {
+  greg_t *registers = machine->gregs;
+  bool is_watched = range_has(run.watched, (uintptr_t)info->si_addr);
+  if (gate_is_inside) {
+    if (is_watched || registers[REG_RIP] != (greg_t)gate_copy_instruction)
+      run_abandon(WHY_SIGNAL, "causes a fault inside the runtime");
+    registers[REG_RIP] = (greg_t)gate_copy_end;
+  } else if (is_watched || (info->si_signo == SIGSEGV && !draws_are_allowed())) {
+    // It has touched the input, or perhaps used rdtsc. Every run starts with this instruction.
+    divert(registers, end_startup);
+  } else {
+    handlers_note_fault(machine);
+    signals_force(info);
+    divert(registers, scheduler_deliver);
   }
-  if (is_fault || (NEVER_BLOCKED & SIGNAL_BIT(number))) abandon();
-  return defer(number, info, context);
 }
 
-// The kernel has followed the action for traps, with its mask and its way back, not the target's.
-static void adopt_trap_frame(ucontext_t *context, const struct action *action) {
-  ((void **)context)[-1] = action->restorer;
-  os_change_mask(SIG_SETMASK, (*saved_mask(context) | action->mask) & ~NEVER_BLOCKED);
-}
-
-// The handler runs under the mask of the wait, and returns to the mask from before the wait.
-static void adopt_wait_mask(ucontext_t *context, uint64_t added) {
-  *saved_mask(context) = signal_state.mask;
-  signal_state.mask = ended_wait.mask | added;
-  ended_wait.signal = 0;
-  os_change_mask(SIG_SETMASK, signal_state.mask & ~NEVER_BLOCKED);
-}
-
-// Does for the three signals that are never blocked, and for SA_RESETHAND, what the kernel would.
-static void *enter_handler(int number, ucontext_t *context) {
-  struct action action = signal_state.actions[number];
-  uint64_t added = action.mask | (action.flags & SA_NODEFER ? 0 : SIGNAL_BIT(number));
-  *saved_mask(context) |= signal_state.mask & NEVER_BLOCKED;
-  if (number == ended_wait.signal) adopt_wait_mask(context, added);
-  uint64_t hidden = signal_state.mask & NEVER_BLOCKED;
-  if (number == SIGSYS) adopt_trap_frame(context, &action);
-  uint64_t real = os_change_mask(SIG_UNBLOCK, NEVER_BLOCKED);
-  if (ends_direct_wait(context)) hidden = real & NEVER_BLOCKED;
-  signal_state.mask = (real & ~NEVER_BLOCKED) | hidden | (added & NEVER_BLOCKED);
-  run.may_have_signal = true;
-  if (action.flags & SA_RESETHAND)
-    signals_set_action(number,
-                       (struct action){SIG_DFL, action.flags, action.restorer, action.mask});
-  return action.handler;
-}
-
-// Only a signal that the target has sent itself is sure to interrupt no call.
-static bool can_pass_on_sigsys(const siginfo_t *info) {
-  bool is_sent = info->si_code == SI_USER || info->si_code == SI_TKILL || info->si_code == SI_QUEUE;
-  bool changes_stack =
-      (signal_state.actions[SIGSYS].flags & SA_ONSTACK) && signal_state.alternate_stack.ss_size;
-  return is_sent && info->si_pid == raw_syscall(SYS_getpid) && !changes_stack;
-}
-
-static void *interrupt_target(int number, const siginfo_t *info, ucontext_t *context,
-                              bool is_fault) {
-  const struct action *action = &signal_state.actions[number];
-  bool is_blocked = signal_state.mask & NEVER_BLOCKED & SIGNAL_BIT(number);
-  if (!run_has_snapshot()) {
-    // Every run will start with the faulting instruction.
-    if (is_fault && number == SIGSEGV) return divert(context, end_startup);
-    abandon();
-  }
-  if ((number == SIGSYS && !can_pass_on_sigsys(info)) || (is_blocked && !is_fault))
-    return divert(context, bail);
-  if (action_has_handler(action) && !is_blocked) return enter_handler(number, context);
-  if (action->handler == (void *)SIG_IGN && !is_fault) return NULL;
-  fatal_signal = number;
-  return divert(context, crash);
-}
-
-void *signals_route(int number, siginfo_t *info, ucontext_t *context) {
-  if (number == SIGSYS && is_resuming) return resume(context);
-  if (number == SIGSYS && info->si_code == CODE_USER_DISPATCH) return enter_gate(info, context);
-  if (number == LINK_STOP_SIGNAL && info->si_code == SI_USER && info->si_pid == run.engine_pid) {
+static void route(int number, siginfo_t *info, ucontext_t *context) {
+  greg_t *registers = context->uc_mcontext.gregs;
+  bool is_sent = info->si_code == SI_USER;
+  if (number == SIGSYS && info->si_code == SYS_USER_DISPATCH) {
+    enter_gate(info, registers);
+  } else if (number == TICK_SIGNAL && info->si_code == SI_TIMER) {
+    take_tick(registers);
+  } else if (number == SIGTRAP && info->si_code == TRAP_TRACE) {
+    take_step(registers);
+  } else if (SIGNAL_BIT(number) & FAULTS && info->si_code > 0) {
+    take_fault(info, &context->uc_mcontext);
+  } else if (number == LINK_STOP_SIGNAL && is_sent && info->si_pid == run.engine_pid) {
     run.must_stop = true;
-    return gate_is_inside ? NULL : divert(context, time_out);
+    if (!gate_is_inside) divert(registers, time_out);
+  } else if (SIGNAL_BIT(number) & CONSEQUENCES && is_sent && info->si_pid == run.real_pid) {
+    // It comes at the end of a system call, where the gate too is in the middle of nothing.
+    host_raise(number);
+    if (!gate_is_inside) divert(registers, scheduler_deliver);
+  } else {
+    run_abandon(WHY_SIGNAL, "gets a signal from outside");
   }
-  bool is_fault = info->si_code > 0 && (ALWAYS_CAUGHT & SIGNAL_BIT(number));
-  if (gate_is_inside) return interrupt_gate(number, info, context, is_fault);
-  // The handler may enter the gate, and so overwrite the address that this jump reads.
-  if (*saved_rip(context) == (greg_t)gate_resume_jump) *saved_rip(context) = target_frame.rip;
-  return interrupt_target(number, info, context, is_fault);
+}
+
+bool delivery_start(void) {
+  const stack_t stack = {.ss_sp = zone_map(STACK_BYTES), .ss_size = STACK_BYTES};
+  const struct action action = {(void *)route, SA_SIGINFO | SA_ONSTACK | SA_RESTART | SA_RESTORER,
+                                (void *)gate_signal_return, UINT64_MAX};
+  own_code = modules_own_range();
+  if (!stack.ss_sp || raw_syscall(SYS_sigaltstack, &stack, NULL) < 0) return false;
+  for (int number = 1; number <= LAST_SIGNAL; number++)
+    if (SIGNAL_BIT(number) & CAUGHT)
+      raw_syscall(SYS_rt_sigaction, number, &action, NULL, sizeof action.mask);
+  os_change_mask(SIG_UNBLOCK, CAUGHT);
+  return true;
 }

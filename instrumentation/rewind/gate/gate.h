@@ -2,7 +2,7 @@
 //
 // The worker and the target are coroutines on one thread. gate_run lets the target go on until a
 // handler's verdict concerns the worker, and returns that verdict. In between, the gate runs on the
-// runtime's stack below the worker's frames. It is never re-entered: signals wait until it is left.
+// runtime's stack below the worker's frames. It is never re-entered.
 #pragma once
 
 #include <stdnoreturn.h>

@@ -44,8 +44,6 @@
 	.balign 64
 worker_rsp:
 	.skip 8
-symbol gate_deferred_signals, object
-	.skip 8
 
 	.data
 	.balign 8
@@ -81,19 +79,17 @@ symbol gate_run_function
 	mov worker_rsp(%rip), %rsp
 	cld
 	call *%rdi
+	mov %rax, %rdi
+	call gate_follow
 	jmp gate_resume
 
 symbol gate_call
 	take_frame
 	call gate_dispatch
 
-	// A signal that arrives from here on sends us back to this point.
 symbol gate_resume
 	mov worker_rsp(%rip), %rsp
-	cmpq $0, gate_deferred_signals(%rip)
-	jne 1f
 	pushq FRAME(flags)
-	popfq
 	mov FRAME(rax), %rax
 	mov FRAME(rbx), %rbx
 	mov FRAME(rcx), %rcx
@@ -109,15 +105,13 @@ symbol gate_resume
 	mov FRAME(r13), %r13
 	mov FRAME(r14), %r14
 	mov FRAME(r15), %r15
+	popfq
 	mov FRAME(rsp), %rsp
 	movb $0, gate_is_inside(%rip)
 symbol gate_resume_jump
 	jmp *FRAME(rip)
-1:	cld
-	call signals_resume_and_deliver
-	ud2
 
-	// A handler that runs during the call may unwind through here.
+	// The handler of a SIGPIPE from the call may unwind through here.
 symbol gate_direct_call
 	.cfi_startproc
 	.cfi_def_cfa rsp, 0
@@ -128,7 +122,6 @@ symbol gate_direct_call
 	.cfi_adjust_cfa_offset 8
 	.cfi_rel_offset rip, 0
 	syscall
-symbol gate_direct_return
 	pop %rcx
 	.cfi_adjust_cfa_offset -8
 	.cfi_register rip, rcx
@@ -137,24 +130,6 @@ symbol gate_direct_return
 	jmp *%rcx
 	.cfi_endproc
 
-symbol gate_signal_entry
-	.cfi_startproc
-	.irp register, rdi, rsi, rdx
-	push %\register
-	.cfi_adjust_cfa_offset 8
-	.endr
-	call signals_route
-	.irp register, rdx, rsi, rdi
-	pop %\register
-	.cfi_adjust_cfa_offset -8
-	.endr
-	test %rax, %rax
-	jz 1f
-	mov %rax, %r11
-	xor %eax, %eax
-	jmp *%r11
-1:	add $8, %rsp
-	.cfi_endproc
 symbol gate_signal_return
 	mov $SYS_rt_sigreturn, %eax
 	syscall

@@ -10,9 +10,10 @@
 #include "rewind/calls/seccomp.h"
 #include "rewind/calls/segments.h"
 #include "rewind/calls/timers.h"
-#include "rewind/calls/usage.h"
+#include "rewind/calls/clocks.h"
+#include "rewind/calls/signals.h"
+#include "rewind/calls/threads.h"
 #include "rewind/calls/waits.h"
-#include "rewind/gate/signals.h"
 #include "rewind/memory/heap.h"
 #include "rewind/run/run.h"
 

@@ -83,7 +83,10 @@ static void start_origin(struct control *control, struct control_server *server)
   server->launch.set_up_began_ns = mark_beginning();
   uint64_t mask = os_change_mask(SIG_SETMASK, UINT64_MAX);
   long pid = raw_syscall(SYS_clone, CLONE_PARENT | SIGCHLD);
-  if (pid == 0) origin_live(control, server, mask);
+  if (pid == 0) {
+    origin_live(control, server, mask);
+    return;
+  }
   os_change_mask(SIG_SETMASK, mask);
   if (pid < 0) {
     refuse(&server->status, WHY_SYSTEM, "no process can be started for rewinding");

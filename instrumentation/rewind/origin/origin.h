@@ -4,9 +4,8 @@
 // It only starts, kills and reaps, as the server asks; include/worker_link.h has the protocol.
 #pragma once
 
-#include <stdnoreturn.h>
-
 #include "control.h"
 
 // It starts with all signals blocked, and `mask` is what its workers start with.
-noreturn void origin_live(struct control *control, struct control_server *server, uint64_t mask);
+// It returns only in a child that is to be a plain run.
+void origin_live(struct control *control, struct control_server *server, uint64_t mask);

@@ -10,12 +10,19 @@
 
 #include "base/syscall.h"
 
+static const Elf64_auxv_t *auxiliary_vector;
 static bool can_write_bases;
 
 void os_start(char **envp) {
   while (*envp) envp++;
-  for (const Elf64_auxv_t *entry = (const Elf64_auxv_t *)(envp + 1); entry->a_type; entry++)
-    if (entry->a_type == AT_HWCAP2) can_write_bases = entry->a_un.a_val & HWCAP2_FSGSBASE;
+  auxiliary_vector = (const Elf64_auxv_t *)(envp + 1);
+  can_write_bases = os_auxiliary_value(AT_HWCAP2) & HWCAP2_FSGSBASE;
+}
+
+uint64_t os_auxiliary_value(uint64_t type) {
+  for (const Elf64_auxv_t *entry = auxiliary_vector; entry->a_type; entry++)
+    if (entry->a_type == type) return entry->a_un.a_val;
+  return 0;
 }
 
 bool os_can_write_bases(void) { return can_write_bases; }

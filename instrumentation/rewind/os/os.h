@@ -31,3 +31,6 @@ bool os_can_write_bases(void);
 
 // Notes the auxiliary vector, which follows the environment that the loader passes.
 void os_start(char **envp);
+
+// 0 if the vector has no such entry.
+uint64_t os_auxiliary_value(uint64_t type);

@@ -42,14 +42,23 @@ uint64_t draws_random(void) {
   return value ^ value >> 33;
 }
 
-int64_t draws_reading(int64_t live) {
+void draws_note_chance(void) { part.shared->kinds |= DRAW_CHANCE; }
+
+int64_t draws_note(int64_t live) {
   struct link_draws *log = part.shared;
-  log->kinds |= DRAW_CLOCK;
-  if (part.readings == LINK_READINGS) return live;
+  if (part.readings == LINK_READINGS) {
+    draws_note_chance();
+    return live;
+  }
   if (is_replay) return part.readings < log->reading_count ? log->readings[part.readings++] : live;
   log->readings[part.readings++] = live;
   log->reading_count = part.readings;
   return live;
+}
+
+int64_t draws_reading(int64_t live) {
+  part.shared->kinds |= DRAW_CLOCK;
+  return draws_note(live);
 }
 
 uint64_t draws_schedule(void) {

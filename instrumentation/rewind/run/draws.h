@@ -24,6 +24,12 @@ uint64_t draws_random(void);
 // Logs a reading of the clock and returns it. A fresh run gets the logged one, while the log lasts.
 int64_t draws_reading(int64_t live);
 
+// The same for a value that decides nothing until the clock is read.
+int64_t draws_note(int64_t live);
+
+// Something has decided the run that a fresh run cannot repeat.
+void draws_note_chance(void);
+
 // The seed for the order of threads; 0 for the fixed order. Only call it where there is a choice.
 uint64_t draws_schedule(void);
 

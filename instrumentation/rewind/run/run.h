@@ -36,7 +36,7 @@ struct run {
   // The run's.
   uint64_t ordered_ns, limit_ns;  // When the engine's clock started, and what it allows.
   volatile bool must_stop;        // That time is up.
-  bool may_have_signal;           // Something was done that can leave a signal pending.
+  bool has_deadlocked;            // After CALL_TIMED_OUT.
   int status;                     // After CALL_FINISHED.
   enum reason_code reason;        // These two after CALL_BAIL.
   char phrase[CONTROL_REASON_BYTES];

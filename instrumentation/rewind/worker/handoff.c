@@ -70,6 +70,7 @@ void handoff_report(enum link_outcome outcome, int status, bool is_spent) {
   shared->outcome = outcome;
   shared->status = status;
   shared->is_spent = is_spent;
+  shared->has_deadlocked = run.has_deadlocked;
   atomic_store_explicit(&shared->reported, order, memory_order_release);
   shared->bell++;
   if (shared->server_sleeps) raw_syscall(SYS_futex, &shared->bell, FUTEX_WAKE, 1);

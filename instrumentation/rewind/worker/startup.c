@@ -5,12 +5,13 @@
 
 #include "base/syscall.h"
 #include "rewind/calls/segments.h"
+#include "rewind/clock/clock.h"
 #include "rewind/gate/gate.h"
 #include "rewind/memory/regions.h"
-#include "rewind/os/maps.h"
 #include "rewind/os/os.h"
 #include "rewind/os/zone.h"
 #include "rewind/run/observe.h"
+#include "rewind/run/draws.h"
 #include "rewind/run/run.h"
 
 struct map_word {
@@ -19,21 +20,15 @@ struct map_word {
 };
 
 static const struct link_launch *launch;
-static struct range vdso;
 static struct map_word *words;
 static size_t word_count;
 
-static void note_vdso(const struct mapping *mapping, void *context) {
-  (void)context;
-  if (string_equal(mapping->name, "[vdso]")) vdso = mapping->range;
-}
-
-// Clocks, and an input in shared memory, can be read without a system call. While they are watched
-// that faults instead, and every run starts with the faulting instruction.
+// An input in shared memory can be read without a system call, and so can the time-stamp counter.
+// While they are watched that faults instead, and every run starts with the faulting instruction.
 static void watch(bool is_on) {
-  if (!range_protect(vdso, is_on ? PROT_READ : PROT_READ | PROT_EXEC) ||
-      !range_protect(run.watched, is_on ? PROT_NONE : PROT_READ | PROT_WRITE) ||
-      raw_syscall(SYS_prctl, PR_SET_TSC, is_on ? PR_TSC_SIGSEGV : PR_TSC_ENABLE) < 0)
+  int counter = is_on && !draws_are_allowed() ? PR_TSC_SIGSEGV : PR_TSC_ENABLE;
+  if (!range_protect(run.watched, is_on ? PROT_NONE : PROT_READ | PROT_WRITE) ||
+      raw_syscall(SYS_prctl, PR_SET_TSC, counter) < 0)
     run_abandon(WHY_SYSTEM, "cannot be watched during its start-up");
 }
 
@@ -43,12 +38,12 @@ uint64_t startup_run(const struct link_launch *given, enum link_start start) {
     observe_snapshot(SNAPSHOT_FORK, -1);
     return 0;
   }
-  maps_visit(note_vdso, NULL);
   if (launch->input_is_in_memory) run.watched = segments_find(launch->input_id);
   watch(true);
   uint64_t began_ns = os_now_ns();
+  int64_t skipped_before = run_clock.skipped;
   long verdict = gate_run();
-  uint64_t spent_ns = os_now_ns() - began_ns;
+  uint64_t spent_ns = os_now_ns() - began_ns + (run_clock.skipped - skipped_before);
   CHECK(verdict == CALL_NEEDS_INPUT || verdict == CALL_BAIL, "only a run comes to an end");
   watch(false);
   run.watched = (struct range){0, 0};

@@ -11,11 +11,13 @@
 #include "rewind/calls/memory.h"
 #include "rewind/calls/process.h"
 #include "rewind/calls/segments.h"
-#include "rewind/calls/timers.h"
+#include "rewind/calls/threads.h"
 #include "rewind/gate/gate.h"
+#include "rewind/os/fork.h"
 #include "rewind/os/os.h"
 #include "rewind/run/observe.h"
 #include "rewind/run/run.h"
+#include "rewind/threads/thread.h"
 #include "vfs/host.h"
 #include "vfs/vfs.h"
 #include "rewind/run/draws.h"
@@ -55,6 +57,18 @@ static void clear_segment(int id, size_t bytes) {
   bytes_fill((void *)segment.start, 0, min_size(bytes, range_bytes(segment)));
 }
 
+static void pass_fork(void) {
+  draws_pass_fork();
+  identity_pass_fork();
+  process_pass_fork();
+  memory_pass_fork();
+  const char *problem = run.uses_vfs ? vfs_pass_fork() : NULL;
+  if (problem) handoff_refuse(vfs_bail_code(), problem);
+  has_forked = true;
+}
+
+static bool always(void) { return true; }
+
 // The engine clears its maps just before it asks for a run.
 static long read_word(void) {
   uint32_t word = words_read < launch->reply_count ? launch->replies[words_read] : 0;
@@ -62,6 +76,11 @@ static long read_word(void) {
   if (has_request()) {
     clear_segment(launch->map_id, launch->map_bytes);
     clear_segment(launch->comparisons_id, launch->comparison_bytes);
+  }
+  // The fork comes next, with no call in between.
+  if (has_request() && threads.count > 1) {
+    fork_is_skipped = always;
+    pass_fork();
   }
   return host_copy((void *)target_frame.rsi, &word, sizeof word) ? -EFAULT : (long)sizeof word;
 }
@@ -87,16 +106,8 @@ static void run_parent_side(void) {
 // See fork(2) for what a child does not inherit.
 static long become_child(void) {
   run_parent_side();
-  if (target_frame.rax == SYS_clone && target_frame.rdi & CLONE_CHILD_SETTID)
-    host_copy((void *)target_frame.r10, &run.pid, sizeof run.pid);
-  timers_rewind();
-  draws_pass_fork();
-  identity_pass_fork();
-  process_pass_fork();
-  memory_pass_fork();
-  const char *problem = run.uses_vfs ? vfs_pass_fork() : NULL;
-  if (problem) handoff_refuse(vfs_bail_code(), problem);
-  has_forked = true;
+  threads_pass_fork();
+  pass_fork();
   return 0;
 }
 

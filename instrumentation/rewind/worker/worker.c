@@ -14,10 +14,13 @@
 #include "rewind/calls/memory.h"
 #include "rewind/calls/process.h"
 #include "rewind/calls/seccomp.h"
-#include "rewind/calls/timers.h"
-#include "rewind/calls/usage.h"
+#include "rewind/clock/clock.h"
+#include "rewind/threads/cpu_time.h"
+#include "rewind/signals/timers.h"
+#include "rewind/gate/vdso.h"
+#include "rewind/gate/delivery.h"
 #include "rewind/gate/gate.h"
-#include "rewind/gate/signals.h"
+#include "rewind/scheduler/scheduler.h"
 #include "rewind/memory/snapshot.h"
 #include "rewind/os/os.h"
 #include "rewind/os/private_fds.h"
@@ -28,7 +31,6 @@
 #include "rewind/run/run.h"
 #include "rewind/run/stopwatch.h"
 #include "rewind/worker/handoff.h"
-#include "rewind/worker/registers.h"
 #include "rewind/worker/startup.h"
 #include "rewind/worker/stock_fork.h"
 #include "vfs/vfs.h"
@@ -99,17 +101,27 @@ static const char *start_files(void) {
   return NULL;
 }
 
+static void start_threads_and_clock(void) {
+  if (!processor_start()) handoff_refuse(WHY_SYSTEM, "the processor has no XSAVE");
+  if (!threads_start()) handoff_refuse(WHY_MEMORY_LIMIT, "the -m limit leaves no room for a worker");
+  signals_start();
+  if (!delivery_start()) handoff_refuse(WHY_MEMORY_LIMIT, "the -m limit leaves no room for a worker");
+  if (!vdso_patch()) handoff_refuse(WHY_SYSTEM, "the system forbids patching the vDSO");
+  clock_start();
+  timers_start();
+}
+
 // The stock server's pipes must have their numbers before the runtime picks its own, and those
-// before the files are adopted. Signals need the gate, since their handlers return through it.
+// before the files are adopted. Files need the clock.
 static void start(void) {
   require(WHY_SYSTEM, stock_fork_prepare(worker.launch));
   require(WHY_SYSTEM, private_fds_start());
   require(WHY_SYSTEM, snapshot_start());
+  start_threads_and_clock();
   require(WHY_FILE, start_files());
   if (!credentials_start()) handoff_refuse(WHY_QUOTA, "the user is in too many groups");
   if (!gate_switch_on())
     handoff_refuse(WHY_SYSTEM, "the kernel has no Syscall User Dispatch (Linux 5.11 or later)");
-  signals_start();
   process_start();
   seccomp_start();
   if (&__rezzan_is_rewound) __rezzan_is_rewound = 1;
@@ -118,8 +130,11 @@ static void start(void) {
 
 // The registers go first, while nothing has used the vector unit. Memory goes after every part that
 // may still write to the target, and usage last, so that the snapshot's own cost is not a run's.
-static void take_snapshot(void) {
-  require(WHY_SYSTEM, registers_save());
+static void take_snapshot(enum link_start start) {
+  threads_checkpoint();
+  scheduler_checkpoint();
+  clock_checkpoint(start == START_AT_INPUT);
+  timers_checkpoint();
   require(WHY_MEMORY_LIMIT, startup_end());
   require(WHY_FILE, run.uses_vfs ? vfs_checkpoint() : kernel_files_checkpoint());
   signals_checkpoint();
@@ -128,14 +143,15 @@ static void take_snapshot(void) {
   credentials_checkpoint();
   seccomp_checkpoint();
   require(WHY_MAPPING, snapshot_take());
-  usage_checkpoint();
+  cpu_time_checkpoint();
   run.phase = PHASE_RUN;
 }
 
-// Timers stop before signals are dropped, so that none is left pending. Limits and locks come off
+// Limits and locks come off
 // before mappings are moved, and mappings before the files behind them. Memory is last, because the
 // count of faults must include every write to it. Returns false if the worker must be replaced.
 static bool rewind_process(bool observes) {
+  threads_rewind();
   timers_rewind();
   signals_rewind();
   identity_rewind();
@@ -151,7 +167,7 @@ static bool rewind_process(bool observes) {
   }
   struct rusage usage = {0};
   raw_syscall(SYS_getrusage, RUSAGE_THREAD, &usage);
-  usage_restart(&usage);
+  cpu_time_restart(&usage);
   return is_whole && snapshot_restore(usage.ru_minflt + usage.ru_majflt, observes);
 }
 
@@ -170,16 +186,19 @@ static bool has_exited(long verdict) {
 }
 
 static long run_input(const struct order *order) {
-  run.must_stop = false;
+  run.must_stop = run.has_deadlocked = false;
   draws_begin_run();
+  clock_begin_run();
+  scheduler_begin_run();
   if (run.uses_vfs) vfs_begin_run(worker.control->input, order->input_bytes);
   startup_replay_coverage();
   run.seen->runs_observed++;
-  if (process_begin_run() == CALL_BAIL) return CALL_BAIL;
-  registers_restore();
+  process_begin_run();
+  threads_begin_run();
   long verdict = gate_run();
   if (worker.mark != INTACT) os_exit(1);
   CHECK(verdict != CALL_NEEDS_INPUT && verdict != CALL_FOR_WORKER, "a run has its input");
+  if (verdict == CALL_FINISHED && clock_has_hung()) return CALL_TIMED_OUT;
   if (run.uses_vfs && has_exited(verdict) && vfs_finish_run() == CALL_BAIL)
     return run_bail(vfs_bail_code(), "%s", vfs_bail_reason());
   return verdict;
@@ -230,7 +249,7 @@ void worker_live(struct control *control, struct control_server *server, enum li
   handoff_pass_fork();
   if (role == ROLE_WORKER && control->command.mode == CONTROL_PROFILING) snapshot_watch_startup();
   uint64_t startup_ns = startup_run(worker.launch, slot.start);
-  take_snapshot();
+  take_snapshot(slot.start);
   handoff_report_snapshot(startup_ns);
   for (;;) {
     struct order order = handoff_await_order();

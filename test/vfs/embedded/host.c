@@ -34,10 +34,26 @@ void host_raise(int signal_number) {
   signals_raised++;
 }
 
-// Handlers run at once here.
-bool host_deliver_under(uint64_t mask) {
-  (void)mask;
-  return true;
+uint64_t host_pending_signals(void) { return 0; }
+bool host_take_signal(uint64_t wanted, siginfo_t *info) { return false; }
+
+int64_t host_clock(clockid_t clock) {
+  struct timespec now;
+  CHECK(clock_gettime(clock, &now) == 0);
+  return now.tv_sec * 1000000000L + now.tv_nsec;
+}
+
+int64_t host_clock_as_last_read(clockid_t clock) {
+  return host_clock(clock == CLOCK_REALTIME ? CLOCK_REALTIME_COARSE : clock);
+}
+
+static char thread_name[16];
+
+int host_next_thread(int id) { return id ? 0 : getpid(); }
+const char *host_thread_name(int id) { return id == getpid() ? thread_name : NULL; }
+
+void host_rename_thread(int id, const char *name, size_t length) {
+  snprintf(thread_name, sizeof thread_name, "%.*s", (int)length, name);
 }
 
 size_t host_random(void *to, size_t bytes) {

@@ -250,19 +250,31 @@ SCENARIO(the_outside_world_bails) {
   CHECK(bailed(VIRTUAL(connect, local, &name, sizeof name), "another process"));
   CHECK(bailed(VIRTUAL(connect, tcp, &port, sizeof port), "another process"));
   CHECK(bailed(VIRTUAL(bind, tcp, &port, sizeof port), "refuses"));
-  CHECK(VIRTUAL(pipe, ends) == 0 && bailed(VIRTUAL(read, ends[0], buffer, 1), "waits"));
-  CHECK(bailed(VIRTUAL(poll, (&(struct pollfd){ends[0], POLLIN, 0}), 1, -1), "waits"));
-  CHECK(bailed(VIRTUAL(write, ends[1], buffer, sizeof buffer), "waits"));
 }
 
-SCENARIO(a_timeout_passes_in_real_time) {
-  start();
-  struct timespec before, after;
+SCENARIO(a_blocked_call_keeps_its_timeout_its_progress_and_its_file) {
+  static char data[70000];
+  struct call_wait wait = {0}, other = {0};
   struct timeval timeout = {0, 20000};
-  clock_gettime(CLOCK_MONOTONIC, &before);
-  CHECK(VIRTUAL(select, 0, NULL, NULL, NULL, &timeout) == 0 && !timeout.tv_sec && !timeout.tv_usec);
-  clock_gettime(CLOCK_MONOTONIC, &after);
-  CHECK((after.tv_sec - before.tv_sec) * 1000000000 + after.tv_nsec - before.tv_nsec >= 20000000);
+  int ends[2];
+  start();
+  vfs_set_wait(&wait);
+  CHECK(VIRTUAL(select, 0, NULL, NULL, NULL, &timeout) == CALL_BLOCKED && timeout.tv_usec == 20000);
+  CHECK(wait.time_left == 20000000 && wait.retry_after == WAIT_FOREVER);
+  wait = (struct call_wait){.is_repeat = true, .is_interrupted = true, .time_left = 5000};
+  CHECK(VIRTUAL(select, 0, NULL, NULL, NULL, &timeout) == -EINTR && timeout.tv_usec == 5);
+
+  wait = (struct call_wait){0};
+  CHECK(VIRTUAL(pipe, ends) == 0 && VIRTUAL(write, ends[1], data, sizeof data) == CALL_BLOCKED);
+  vfs_set_wait(&other);
+  CHECK(VIRTUAL(close, ends[1]) == 0 && VIRTUAL(read, ends[0], data, sizeof data) == 65536);
+  vfs_set_wait(&wait);
+  wait.is_repeat = true;
+  CHECK(VIRTUAL(write, ends[1], data, sizeof data) == sizeof data);
+  vfs_end_wait();
+  vfs_set_wait(&other);
+  CHECK(VIRTUAL(read, ends[0], data, sizeof data) == sizeof data - 65536);
+  CHECK(VIRTUAL(read, ends[0], data, 1) == 0);
 }
 
 SCENARIO(paths_of_every_length_and_at_the_edge_of_memory) {

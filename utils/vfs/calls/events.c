@@ -9,7 +9,7 @@
 #include "files/epoll.h"
 #include "files/event.h"
 #include "files/pipe.h"
-#include "files/real.h"
+#include "files/signal_queue.h"
 #include "files/timer.h"
 #include "tree/mount.h"
 
@@ -43,22 +43,6 @@ static long make_eventfd(unsigned count, int flags) {
 
 long sys_eventfd(const struct call *c) { return make_eventfd(c->arg[0], 0); }
 long sys_eventfd2(const struct call *c) { return make_eventfd(c->arg[0], c->arg[1]); }
-
-// The kernel makes the real one, with the target's arguments and flags of our own.
-static long make_notifier(const char *label, int flags, const struct call *real) {
-  real_reserve();
-  int fd = descriptor_next_free(0);
-  struct file *file = event_new_file(&notifier_kind, label, flags);
-  real_adopt(file, kernel(real->number, real->arg[0], real->arg[1], real->arg[2], real->arg[3]));
-  return descriptor_install(fd, file, flags & O_CLOEXEC);
-}
-
-static int notifier_at(long fd) {
-  const struct file *file = file_at(fd);
-  file_inode(file);
-  if (file->kind != &notifier_kind) fail(EINVAL);
-  return file->real_fd;
-}
 
 static struct inode *event_inode_at(long fd, const struct file_kind *kind) {
   const struct file *file = file_at(fd);
@@ -100,11 +84,18 @@ long sys_timerfd_gettime(const struct call *c) {
 }
 
 long sys_signalfd4(const struct call *c) {
-  int fd = c->arg[0];
-  struct call real = {SYS_signalfd4, {-1, c->arg[1], c->arg[2], c->arg[3] | COMMON_FLAGS}};
-  if (fd == -1) return make_notifier("anon_inode:[signalfd]", c->arg[3], &real);
-  long result = kernel(SYS_signalfd4, notifier_at(fd), c->arg[1], c->arg[2], c->arg[3]);
-  return result < 0 ? result : fd;
+  int fd = c->arg[0], flags = c->arg[3];
+  uint64_t mask;
+  if (c->arg[2] != sizeof mask) return -EINVAL;
+  user_read(&mask, c->arg[1], sizeof mask);
+  if (flags & ~COMMON_FLAGS) return -EINVAL;
+  if (fd == -1) {
+    fd = descriptor_next_free(0);
+    descriptor_install(fd, event_new_file(&signal_queue_kind, "anon_inode:[signalfd]", flags),
+                       flags & O_CLOEXEC);
+  }
+  signal_queue_set_mask(event_inode_at(fd, &signal_queue_kind), mask);
+  return fd;
 }
 
 static long make_epoll(int flags) {

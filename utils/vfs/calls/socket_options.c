@@ -96,7 +96,7 @@ static int64_t read_timeout(const struct call *c) {
   read_value(&time, sizeof time, c);
   if (time.tv_usec < 0 || time.tv_usec >= 1000000) fail(EDOM);
   if (time.tv_sec < 0) bail(WHY_CALL, "a socket has a negative timeout");
-  return clock_nanoseconds((struct timespec){time.tv_sec, time.tv_usec * 1000});
+  return timeval_to_ns(time);
 }
 
 // No data is ever on its way, so a close has nothing to linger for.

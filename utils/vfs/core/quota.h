@@ -7,7 +7,7 @@ enum {
   QUOTA_NAMES = 131072,  // Names on the disk that the cache holds during one run, or start-up.
   QUOTA_DESCRIPTORS = 65536,
   QUOTA_MAPPED_FILES = 16,  // Changed files, and the input, that one run maps.
-  QUOTA_KERNEL_FILES = 16,  // Open at once: files in /proc and /sys, timerfd, signalfd.
+  QUOTA_KERNEL_FILES = 16,  // Open at once: files in /proc and /sys.
   QUOTA_LISTING_BYTES = 4 << 20,
   QUOTA_MAPS_BYTES = 8 << 20,
 };

@@ -1,6 +1,6 @@
 #include "files/epoll.h"
 
-#include "files/real.h"
+#include "files/signal_queue.h"
 #include "files/timer.h"
 
 #define ALWAYS_WATCHED (EPOLLERR | EPOLLHUP)
@@ -134,8 +134,7 @@ static void ask_notifiers(struct epoll *epoll) {
   for (struct watch *watch = epoll->watches; watch; watch = watch->next_of_instance) {
     const struct file_kind *kind = watch->file->kind;
     if (!(watch->event.events & EPOLLIN)) continue;
-    if (kind == &timer_kind) kind->poll(watch->file);
-    if (kind == &notifier_kind) enqueue_if_ready(watch);
+    if (kind == &timer_kind || kind == &signal_queue_kind) kind->poll(watch->file);
     if (kind == &epoll_kind) ask_notifiers(watch->file->inode->epoll);
   }
 }

@@ -82,6 +82,20 @@ static struct catalog *list_descriptors(const struct inode *folder) {
   return catalog;
 }
 
+static struct catalog *list_threads(const struct inode *folder) {
+  enum { NUMBER_BYTES = sizeof "2147483647" };
+  size_t capacity = 2;
+  for (int id = 0; (id = host_next_thread(id));) capacity++;
+  struct catalog *catalog = new_catalog(capacity);
+  add_dots(catalog, folder);
+  for (int id = 0; (id = host_next_thread(id));) {
+    char *name = kept_allocate(NUMBER_BYTES);
+    text_format(name, NUMBER_BYTES, "%d", id);
+    catalog->items[catalog->count++] = (struct item){name, id, DT_DIR};
+  }
+  return catalog;
+}
+
 static const struct listing *real_names(const struct inode *folder) {
   struct disk_node *node = folder->disk;
   disk_note_read(node);
@@ -93,6 +107,8 @@ static const struct listing *real_names(const struct inode *folder) {
 
 static struct catalog *list_folder(struct inode *folder) {
   if (proc_is_own(folder, "fd")) return list_descriptors(folder);
+  if (proc_is_own(folder, "task")) return list_threads(folder);
+  if (proc_thread_of(folder)) bail(WHY_SELF_VIEW, "the run lists a thread's folder in /proc");
   if (folder->mount->info.f_type == PROC_SUPER_MAGIC)
     bail(WHY_SELF_VIEW, "the run lists %s", folder->disk->path);
   const struct listing *listing = folder->disk ? real_names(folder) : NULL;

@@ -5,13 +5,14 @@
 #include <unistd.h>
 
 #include "base/bytes.h"
+#include "base/text.h"
 #include "core/quota.h"
 #include "files/backing.h"
 #include "tree/disk.h"
 #include "tree/mount.h"
 #include "tree/proc.h"
 
-enum { FIRST_MAPS_BYTES = 32 << 10 };
+enum { FIRST_MAPS_BYTES = 32 << 10, NAME_BYTES = 16 };
 
 // The real descriptors. Those of start-up come first, and stay open for the next run.
 static int open_fds[2 * QUOTA_KERNEL_FILES];
@@ -96,15 +97,42 @@ static long maps_read(struct file *file, struct io *io) {
   return moved < bytes ? io_faulted(moved) : (long)moved;
 }
 
-static long maps_seek(struct file *file, off_t offset, int whence) {
+static long text_seek(struct file *file, off_t offset, int whence) {
   if (whence == SEEK_CUR) offset = (off_t)((size_t)offset + file->offset);
   return whence > SEEK_CUR || offset < 0 ? -EINVAL : file_set_offset(file, offset);
 }
 
 static const struct file_kind maps_kind = {
-    .read = maps_read, .seek = maps_seek, .release = maps_release};
+    .read = maps_read, .seek = text_seek, .release = maps_release};
+
+// /proc/self/task/ID/comm, through which libc names another thread.
+static int named_thread(const struct file *file) {
+  int id = proc_thread_of(file->inode->name->folder);
+  if (!host_thread_name(id)) fail(ESRCH);
+  return id;
+}
+
+static long name_read(struct file *file, struct io *io) {
+  char line[NAME_BYTES + 1];
+  size_t length = text_format(line, sizeof line, "%s\n", host_thread_name(named_thread(file)));
+  size_t start = min_size(io->position, length), bytes = min_size(io->left, length - start);
+  if (io_put(io, line + start, bytes) < bytes) return -EFAULT;
+  io->position += (off_t)bytes;
+  return (long)bytes;
+}
+
+static long name_write(struct file *file, struct io *io) {
+  char name[NAME_BYTES];
+  size_t given = io->left, bytes = min_size(given, sizeof name - 1);
+  if (io_get(io, name, bytes) < bytes) return -EFAULT;
+  host_rename_thread(named_thread(file), name, bytes);
+  return (long)given;
+}
+
+static const struct file_kind name_kind = {.read = name_read, .write = name_write, .seek = text_seek};
 
 struct file *live_open(struct inode *inode, int flags) {
+  if (!inode->disk) return file_new(&name_kind, inode, flags);
   const char *path = inode->disk->path;
   // Reading these takes their data away from other readers.
   bool is_consumed = string_equal(path, "/proc/kmsg") || inode->mount->info.f_type == TRACEFS_MAGIC;

@@ -3,7 +3,6 @@
 #include <poll.h>
 
 #include "base/countdown.h"
-#include "core/clock.h"
 #include "files/epoll.h"
 #include "files/wait.h"
 
@@ -23,7 +22,7 @@ void timer_initialize(struct inode *inode, clockid_t clock) {
 static int64_t catch_up(struct inode *inode) {
   struct timer *timer = inode->timer;
   if (!timer->countdown.due) return 0;
-  int64_t now = wait_is_repeat() ? clock_last_read(timer->clock) : clock_read(timer->clock);
+  int64_t now = wait_is_repeat() ? host_clock_as_last_read(timer->clock) : host_clock(timer->clock);
   uint64_t expirations = countdown_expire(&timer->countdown, now);
   if (expirations && !timer->expirations) epoll_wake(inode, POLLIN);
   timer->expirations += expirations;
@@ -37,7 +36,8 @@ struct itimerspec timer_setting(struct inode *inode) {
 
 void timer_set(struct inode *inode, const struct itimerspec *setting, bool is_absolute) {
   struct timer *timer = inode->timer;
-  timer->countdown = countdown_from(setting, is_absolute ? 0 : clock_read(timer->clock));
+  if (!is_past_checkpoint && !host_may_draw()) leave_with(CALL_NEEDS_INPUT);
+  timer->countdown = countdown_from(setting, is_absolute ? 0 : host_clock(timer->clock));
   timer->expirations = 0;
 }
 

@@ -3,8 +3,8 @@
 #include "base/bytes.h"
 #include "core/clock.h"
 
-static struct call_wait unused_wait;
-struct call_wait *thread_wait = &unused_wait;
+static struct call_wait first_wait;  // Until the host names one.
+struct call_wait *thread_wait = &first_wait;
 
 static int64_t earliest_change;
 

@@ -56,6 +56,10 @@ struct inode {
       uint64_t count;
       bool is_semaphore;
     } event;
+    struct {
+      uint64_t mask;
+      uint64_t announced;  // Pending, and epoll has been woken for them.
+    } signals;
   };
 };
 

@@ -79,6 +79,36 @@ static struct entry *process_entry(struct inode *root, const char *name) {
   return entry;
 }
 
+static struct entry *made_up_entry(struct inode *folder, const char *name, mode_t mode) {
+  struct entry *entry = entry_new_hidden(folder, name);
+  entry->inode = inode_new(folder->mount, mode);
+  entry->inode->name = entry;
+  return entry;
+}
+
+static struct entry *task_folder_entry(struct inode *folder, const char *name) {
+  struct entry *entry = made_up_entry(folder, name, S_IFDIR | 0555);
+  entry->inode->st.st_nlink = 2;
+  for (int id = 0; (id = host_next_thread(id));) entry->inode->st.st_nlink++;
+  return entry;
+}
+
+int proc_thread_of(const struct inode *inode) {
+  const struct entry *name = inode->name;
+  return name && proc_is_own(name->folder, "task") ? (int)number_of(name->name) : 0;
+}
+
+// The kernel knows only one of the target's threads, and under another id.
+static struct entry *thread_entry(struct inode *folder, const char *name) {
+  if (proc_thread_of(folder)) {
+    if (string_equal(name, "comm")) return made_up_entry(folder, name, S_IFREG | 0644);
+    bail(WHY_SELF_VIEW, "/proc/self/task would not show a thread's %s", name);
+  }
+  if (!proc_is_own(folder, "task")) return NULL;
+  return host_thread_name((int)number_of(name)) ? made_up_entry(folder, name, S_IFDIR | 0555)
+                                                : entry_new_hidden(folder, name);
+}
+
 static bool would_miss_virtual_state(const struct inode *folder, const char *name) {
   static const char *const tables[] = {"tcp", "udp", "unix", "netlink", "sockstat"};
   if (is_proc_root(folder)) return string_equal(name, "locks");
@@ -96,13 +126,14 @@ struct entry *proc_lookup(struct inode *folder, const char *name, size_t length)
   if (is_process_folder(folder)) {
     if (tree.root != tree.real_root) bail(WHY_SELF_VIEW, "/proc/self would not show the new root");
     if (string_equal(text, "cwd")) return jump_entry(folder, text, tree.cwd, 0777);
+    if (string_equal(text, "task")) return task_folder_entry(folder, text);
     // Constructors read the processors and memory nodes from it. See live_read.
     if (string_equal(text, "status") && vfs_phase == VFS_SET_UP) return NULL;
     for (size_t i = 0; i < COUNT_OF(faithful_names); i++)
       if (string_equal(text, faithful_names[i])) return NULL;
     bail(WHY_SELF_VIEW, "/proc/self/%s would describe the worker", text);
   }
-  return proc_is_own(folder, "fd") ? descriptor_entry(folder, text) : NULL;
+  return proc_is_own(folder, "fd") ? descriptor_entry(folder, text) : thread_entry(folder, text);
 }
 
 size_t proc_link_text(char text[PATH_MAX], const struct inode *inode) {

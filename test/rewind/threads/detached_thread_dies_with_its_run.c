@@ -1,8 +1,7 @@
 // A detached thread still running when main returns never reaches a later run.
 // flags: -pthread
-// mode: fork-ok
-// stability: any
-#include "check.h"
+// stability: rewound
+#include "../cases/check.h"
 
 #include <pthread.h>
 #include <stdatomic.h>

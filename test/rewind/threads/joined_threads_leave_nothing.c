@@ -1,7 +1,7 @@
 // Joined workers start with fresh TLS, and their writes and locks are undone.
 // flags: -pthread
-// mode: fork-ok
-#include "check.h"
+// stability: rewound
+#include "../cases/check.h"
 
 #include <pthread.h>
 

@@ -1,0 +1,20 @@
+#include "rewind/os/fork.h"
+
+#include <dlfcn.h>
+#include <stddef.h>
+#include <sys/types.h>
+
+typedef pid_t fork_function(void);
+__attribute__((visibility("default"))) fork_function fork;
+
+bool (*fork_is_skipped)(void);
+
+pid_t fork(void) {
+  static fork_function *next;
+  if (fork_is_skipped && fork_is_skipped()) {
+    fork_is_skipped = NULL;
+    return 0;
+  }
+  if (!next) next = (fork_function *)dlsym(RTLD_NEXT, "fork");
+  __attribute__((musttail)) return next();
+}
