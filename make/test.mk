@@ -11,3 +11,8 @@ test: all
 
 test-long: all
 	$(PYTEST) -m long $(TESTS)
+
+# Only rezzan-cc, which needs no AFL++ of the same release: make LLVM_VERSION=N BUILD=... test-llvm
+.PHONY: test-llvm
+test-llvm: $(filter $(BIN)/rezzan-c% $(LIB)/rezzan-%,$(OUTPUTS))
+	$(PYTEST) test/sanitizer/test_llvm_release.py

@@ -92,8 +92,9 @@ def test_lite_mode_reaches_the_pass(compiler, tmp_path):
     assert "heap-use-after-free" in run([program, "libc"], check=False).stderr
 
 
-def test_noopt_builds_a_plain_program(tmp_path):
-    program = build_by("AFL_NOOPT=1 afl-cc", tmp_path)
+@pytest.mark.parametrize("variable", ["AFL_NOOPT", "AFL_PASSTHROUGH"])
+def test_noopt_builds_a_plain_program(variable, tmp_path):
+    program = build_by(f"{variable}=1 afl-cc", tmp_path)
     assert b"rezzan" not in program.read_bytes()
 
 
@@ -144,6 +145,39 @@ def test_response_files(compiler, tmp_path):
     compile_with(compiler, "@compile", cwd=tmp_path)
     compile_with(compiler, "@/dev/stdin", input=f"'{MAIN}' @objects", cwd=tmp_path)
     assert_checked(tmp_path / "a.out")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_response_file_with_a_byte_order_mark(encoding, tmp_path):
+    (tmp_path / "flags").write_text("-shared -fPIC\r\n-o 'é.so'\r\n", encoding=encoding)
+    compile_with("afl-cc", "@flags", PEEK, cwd=tmp_path)
+    compile_with("afl-cc", MAIN, "./é.so", cwd=tmp_path)
+    assert_checked(tmp_path / "a.out")
+
+
+def test_response_file_longer_than_any_command_line(tmp_path):
+    folders = "".join(f"-L/{'x' * 200}{number}\n" for number in range(20000))
+    (tmp_path / "flags").write_text(f"{folders} -c '{PEEK}' {folders} -o 'a \\\\\"b.o'")
+    compile_with("rezzan-cc", "-w", "@flags", cwd=tmp_path)
+    assert (tmp_path / 'a \\"b.o').exists()
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "-Wl,-O1,--no-undefined",
+        "-Wl,-no-undefined --no-undefined",
+        "-Wl,-z,relro,-z,defs,-z,now",
+        "-Wl,-zdefs -z defs",
+        "-Wl,-z -Wl,defs -Xlinker -z -Xlinker defs --for-linker=--no-undefined",
+        "-Wl,--unresolved-symbols=report-all -Wl,--unresolved-symbols,ignore-in-shared-libs",
+        "-Wl,@linker-flags",
+    ],
+)
+def test_library_links_although_undefined_symbols_are_forbidden(flags, tmp_path):
+    (tmp_path / "linker-flags").write_text("-z defs")
+    build_library(tmp_path, "afl-cc", *flags.split(), "-Wl,-soname,kept")
+    assert "[kept]" in run(["readelf", "-d", "libpeek.so"], cwd=tmp_path).stdout
 
 
 # The engine's LTO mode cannot link its own partial links.

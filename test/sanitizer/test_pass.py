@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from support import BIN, build, run
+from support import BIN, CLANG, build, run
 
 HERE = Path(__file__).parent
 REZZAN = {"AFL_USE_REZZAN": "1"}
@@ -32,13 +32,69 @@ def test_drops_only_safe_and_repeated_checks(source, checks):
     assert len(calls) == checks
 
 
-def test_checks_each_lane_of_a_masked_store():
-    source = """void f(int *restrict p, int *restrict c) {
-      _Pragma("clang loop vectorize_width(8) interleave_count(1) unroll(disable)")
-      for (int i = 0; i < 800; i++) if (c[i]) p[i] = 1; }"""
-    text = compile_text(source, "-mavx2", "-emit-llvm")
-    assert "@llvm.masked.store" in text
-    assert len(re.findall(r"call .*@__rezzan_link_store4", text)) == 8
+@pytest.mark.parametrize(
+    ("source", "probes"),
+    [
+        ("int f(unsigned char *p) { return p[0] + 3 * p[1] + 5 * p[2] + 7 * p[3]; }", 2),
+        ("int f(volatile char *p) { return p[0] + p[1] + p[2]; }", 3),
+        ("int f(char **p) { return !p[0] + 3 * !p[1] + 5 * !p[2]; }", 3),
+        ("extern const int t[256] = {1}; int f(int i) { return t[i & 255]; }", 0),
+        ("extern const int t[255] = {1}; int f(int i) { return t[i & 255]; }", 1),
+        ("int t[256]; int f(int i) { return t[i & 255]; }", 1),
+    ],
+)
+def test_looks_at_each_word_that_could_be_forbidden_once(source, probes):
+    assert len(re.findall(r"icmp eq i8 .*, -7", compile_text(source, "-emit-llvm"))) == probes
+
+
+def test_merged_check_reports_the_access_that_is_wrong(tmp_path):
+    (tmp_path / "main.c").write_text("""#include <stdlib.h>
+      __attribute__((noinline)) int get(unsigned char *p) { return p[0]
+        + 3 * p[1]
+        + 5 * p[2]
+        + 7 * p[3]; }
+      int main(int n, char **v) { return get(calloc(n + 1, 1)); }""")
+    report = run([build(tmp_path / "main.c", tmp_path / "p", env=REZZAN)], check=False).stderr
+    assert "READ of size 1" in report
+    assert re.search(r"SUMMARY: .*main.c:4:", report)
+
+
+@pytest.fixture(scope="module", params=["-O1", "-O3"])
+def loops(request, tmp_path_factory):
+    folder, source = tmp_path_factory.mktemp("loops"), HERE / "faulty/loops.c"
+    plain = build(source, folder / "plain", request.param)
+    return plain, build(source, folder / "checked", request.param, env=REZZAN)
+
+
+@pytest.mark.parametrize(
+    "name", ["upwards", "downwards", "inclusive", "filter", "pixels", "sometimes", "unequal"]
+)
+def test_loop_without_checks_computes_the_same_and_misses_nothing(loops, name):
+    plain, checked = loops
+    code = run(["objdump", f"--disassemble={name}", checked]).stdout
+    assert "__rezzan_is_valid" in code
+    for size in (4, 100, 1000, 4100, 300000):
+        arguments = [name, size, size]
+        assert run([checked, *arguments]).stdout == run([plain, *arguments]).stdout
+        count = size - 1 if name == "unequal" else size + 1
+        env = {"REZZAN_OPTIONS": "symbolize=0"}
+        report = run([checked, name, size, count], env=env, check=False).stderr
+        assert f"0 bytes to the right of {size}-byte region" in report
+
+
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+@pytest.mark.parametrize("declaration", ["int v", "long v", "char v[9]", "char v[200]"])
+def test_frame_grows_no_faster_than_asans(declaration, level, tmp_path):
+    steps = f"{{ {declaration}; use(&v); }}" * 40
+    (tmp_path / "f.c").write_text(f"void use(void *); void f(void) {{ {steps} }}")
+
+    def frame_bytes(*command):
+        never = "-fsanitize-address-use-after-return=never"
+        run([*command, level, never, "-fstack-usage", "-c", "f.c"], cwd=tmp_path)
+        return int((tmp_path / "f.su").read_text().split("\t")[1])
+
+    longer_edges = 64
+    assert frame_bytes(BIN / "rezzan-cc") <= frame_bytes(CLANG, "-fsanitize=address") + longer_edges
 
 
 def test_globals_keep_their_symbols(tmp_path):

@@ -1,0 +1,3 @@
+#include <string>
+
+void delete_array(std::string *array) { delete[] array; }
