@@ -11,9 +11,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "scene.h"
 #include "socket_input.h"
 #include "worker_link.h"
-#include "scene.h"
 
 // Holds the decimal id of a System V segment, already marked for removal. The server, and later the
 // runtime, takes this variable and its own LD_PRELOAD entry, which must be the first, out of its
@@ -151,6 +151,7 @@ struct control_status {
   control_counter loop_crashes_lost;  // It crashed, and a plain fork did not.
 
   struct control_timing audits;
+  struct control_timing audited_rewound, audited_plain;  // The two ways of running the same inputs.
   control_counter audit_mismatches;  // A rewound run differed, and draws do not explain it.
   control_counter audits_random;     // The target gave different results by itself.
   control_counter other_schedules;   // Extra runs with the threads in another order.

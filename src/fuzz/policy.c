@@ -10,8 +10,8 @@ enum {
   // A bail wastes a short trial, a rewound run saves a whole fork: a few of those pay for the rest.
   HOPELESS_BAIL_PERCENT = 95,
   SLOWER_THAN_LOOP_PERCENT = 110,
-  // A fork's measured time leaves out two hand-offs that a rewound run does not need.
-  SLOWER_THAN_FORK_PERCENT = 200,
+  SLOWER_THAN_FORK_PERCENT = 120,
+  FEWEST_AUDITS_TO_JUDGE = 12,
   FAR_SLOWER_PERCENT = 400,  // Clear even from a few runs.
   SLOW_RUN_NS = 2 * 1000 * 1000,
 
@@ -92,6 +92,7 @@ static void start_profiling(struct policy *policy, const struct measurements *no
   enter(policy, now, CONTROL_PROFILING, reason);
   policy->generation++;
   policy->grown_ms = now->now_ms;
+  policy->audited_rewound_times = policy->audited_plain_times = (struct run_times){0};
   policy->fork_times = policy->trial_times = policy->loop_times = (struct run_times){0};
 }
 
@@ -129,7 +130,7 @@ static void choose_mode(struct policy *policy, const struct measurements *now) {
                                        are_trials_slower(policy, &policy->loop_times, loop_margin)))
     enter(policy, now, CONTROL_STOCK_LOOP, REASON_LOOP_FASTER);
   else if (are_trials_slower(policy, &policy->fork_times, fork_margin))
-    enter(policy, now, CONTROL_FORK, REASON_FORKS_FASTER);
+    fall_back(policy, now, REASON_FORKS_FASTER);
   else
     enter(policy, now, CONTROL_REWIND, REASON_PROFILED);
 }
@@ -227,6 +228,20 @@ static void reconsider_rewinding(struct policy *policy, const struct measurement
   }
 }
 
+// The inputs change as the queue grows, and audits time both ways on the current ones.
+static bool have_forks_overtaken(struct policy *policy, const struct measurements *now) {
+  struct run_times *rewound = &policy->audited_rewound_times, *plain = &policy->audited_plain_times;
+  run_times_add(rewound, policy->last.audited_rewound, now->audited_rewound);
+  run_times_add(plain, policy->last.audited_plain, now->audited_plain);
+  if (plain->count < FEWEST_AUDITS_TO_JUDGE ||
+      run_times_percentile(rewound, 50) * 100 <=
+          run_times_percentile(plain, 50) * SLOWER_THAN_FORK_PERCENT)
+    return false;
+  policy->trial_times = *rewound;
+  policy->fork_times = *plain;
+  return true;
+}
+
 static void step_rewinding(struct policy *policy, const struct measurements *now, bool has_mismatch,
                            bool has_fallen) {
   if (policy->use_vfs && now->files_changed != policy->last.files_changed)
@@ -237,6 +252,8 @@ static void step_rewinding(struct policy *policy, const struct measurements *now
     strike(policy, now, REASON_STABILITY_FELL);
   else if (!does_loop_leak(policy) && is_loop_far_faster(policy))
     enter(policy, now, CONTROL_STOCK_LOOP, REASON_LOOP_FASTER);
+  else if (!policy->settings.has_peer && have_forks_overtaken(policy, now))
+    fall_back(policy, now, REASON_FORKS_FASTER);
   else
     reconsider_rewinding(policy, now);
 }

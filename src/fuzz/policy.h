@@ -18,7 +18,7 @@ struct measurements {
   bool is_persistent, has_server;
   bool has_dry_run_ended;  // So a runtime that is not serving by now never will.
   uint64_t profile_size;   // Any figure that changes while the profile grows.
-  struct timing profiling, trials, loop_trials, warm_trials;
+  struct timing profiling, trials, loop_trials, warm_trials, audited_rewound, audited_plain;
   uint64_t trials_bailed, loop_mismatches, loop_crashes_lost;
   uint64_t runs_rewound, runs_forked, forked_ns;
   uint64_t audit_mismatches, audits_random, audits_drawn, files_changed;
@@ -82,6 +82,7 @@ struct policy {
   uint64_t window_ms;         // While rewinding, how long the share of bails is averaged.
   uint64_t recheck_ms;        // How long forks that were chosen for speed go unquestioned.
   struct run_times fork_times, trial_times, loop_times;
+  struct run_times audited_rewound_times, audited_plain_times;
   bool is_loop_unstable;
 
   uint32_t strikes;            // For mismatches and changed files.

@@ -82,6 +82,8 @@ static struct measurements measure(const struct supervisor *self, uint64_t now_m
       .trials = read_timing(&status->trials),
       .loop_trials = read_timing(&status->loop_trials),
       .warm_trials = read_timing(&status->warm_trials),
+      .audited_rewound = read_timing(&status->audited_rewound),
+      .audited_plain = read_timing(&status->audited_plain),
       .forked_ns = status->forked.nanoseconds,
       .trials_bailed = status->trials_bailed,
       .loop_crashes_lost = status->loop_crashes_lost,

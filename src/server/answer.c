@@ -116,9 +116,20 @@ static struct result run_trial(struct server *server) {
   return trial;
 }
 
+// Only a close race between trials and forks is worth the time.
+static void time_trials_again(struct server *server) {
+  static uint64_t due_ns;
+  const struct control_status *status = server->status;
+  if (server->now_ns < due_ns || !input.fits_a_worker || !status->profiling.runs ||
+      2 * status->trials.nanoseconds < status->profiling.nanoseconds)
+    return;
+  workers_time_warm_runs(server);
+  due_ns = now_ns() + CONTROL_TICK_MS * NS_PER_MS;
+}
+
 static struct result answer_while_profiling(struct server *server) {
   static struct map_copy trial_map;
-  if (server->status->is_persistent) loop_try_input(server);
+  (server->status->is_persistent ? loop_try_input : time_trials_again)(server);
   struct result trial = run_trial(server);
   coverage_save(&server->coverage, &trial_map);
   uint64_t start = now_ns();

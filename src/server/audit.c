@@ -135,6 +135,11 @@ struct result audit_answer(struct server *server, struct result rewound) {
   fingerprint(server, rewound, &audit.rewound);
   coverage_save(&server->coverage, &rewound_map);
   struct result plain = stock_answer(server);
+  if (plain.kind == RESULT_ENDED) {
+    server->status->audited_rewound.nanoseconds += audit.start_ns - server->now_ns;
+    server->status->audited_rewound.runs++;
+    timing_add(&server->status->audited_plain, audit.start_ns);
+  }
   crashes_vouch_for(server, plain, NULL);
   coverage_save(&server->coverage, &answer_map);
   bool has_drawn = workers_drawn(server);

@@ -72,17 +72,6 @@ static void try_loop(struct server *server, const uint8_t *other, size_t bytes) 
   stock_end_loop(server);
 }
 
-// The loop's rival gets the same chance to warm up, which a trial between two forks has not.
-static void time_rewinding(struct server *server) {
-  uint64_t end_ns = now_ns() + CONTROL_TICK_MS * NS_PER_MS / 4;
-  for (int i = 0; i < ITERATIONS_PER_TRIAL && workers_prepare(server); i++) {
-    uint64_t start = now_ns();
-    if (workers_try(server, TASK_TRY, stock_extra_limit_ns(server)).kind != RESULT_ENDED) return;
-    if (i > 0) timing_add(&server->status->warm_trials, start);
-    if (start > end_ns) return;
-  }
-}
-
 void loop_try_input(struct server *server) {
   static uint64_t due_ns;
   static uint8_t *other;
@@ -90,7 +79,7 @@ void loop_try_input(struct server *server) {
   if (server->now_ns < due_ns || !input.fits_a_worker) return;
   if (other) {
     try_loop(server, other, other_bytes);
-    time_rewinding(server);
+    workers_time_warm_runs(server);
   }
   free(other);
   other = malloc(input.bytes + 1);

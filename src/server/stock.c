@@ -43,6 +43,11 @@ void stock_end_loop(struct server *server) {
   stock->must_reap = true;
 }
 
+void stock_follow_signal(struct server *server) {
+  struct pollfd watch = {server->stock.answer_fd, 0, 0};
+  if (!server->is_gone && poll(&watch, 1, CONTROL_TICK_MS) == 1) server->is_gone = true;
+}
+
 static struct result give_up(struct server *server) {
   snprintf(server->status->failure, sizeof server->status->failure,
            "cannot write the input file: %s", strerror(errno));

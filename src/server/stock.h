@@ -19,6 +19,9 @@ struct result stock_try_in_loop(struct server *server, uint64_t limit_ns);
 // Kills a harness that waits between two iterations.
 void stock_end_loop(struct server *server);
 
+// After a handler of the engine's has run. One that stops the campaign kills the stock server.
+void stock_follow_signal(struct server *server);
+
 // The engine's limit, for a run that includes the start-up which rewound runs have left out.
 uint64_t stock_limit_ns(const struct server *server);
 

@@ -14,6 +14,7 @@
 #include "server/coverage.h"
 #include "server/crashes.h"
 #include "server/input.h"
+#include "server/stock.h"
 
 #define TICK_NS (CONTROL_TICK_MS * NS_PER_MS)
 // For what is off the engine's clock, before the worker counts as stuck.
@@ -24,7 +25,7 @@
 // A worker lives this many times as long as it took to start. rdrand leaves no trace, so even one
 // that seems to have drawn nothing is replaced in the end.
 enum { LIFE_FACTOR = 50, QUIET_LIFE_FACTOR = 1000 };
-enum { MOST_FAILURES = 3 };
+enum { MOST_FAILURES = 3, MOST_WARM_RUNS = 12 };
 
 enum news { NEWS_REPORT, NEWS_DEATH, NEWS_NONE };
 
@@ -87,7 +88,9 @@ static enum news await_news(struct server *server, enum link_role role, uint64_t
     if (link->reported == server->workers.orders[role]) return NEWS_REPORT;
     if (slot->ended == slot->wanted || server->is_gone) return NEWS_DEATH;
     if (!is_in_time) return is_origin_alive(server) ? NEWS_NONE : NEWS_DEATH;
+    errno = 0;
     is_in_time = await_bell(link, bell, deadline_ns);
+    if (errno == EINTR) stock_follow_signal(server);
   }
 }
 
@@ -331,6 +334,19 @@ struct result workers_try(struct server *server, enum link_task task, uint64_t l
 bool workers_have_bailed(const struct server *server) {
   const struct link *link = link_of(server, ROLE_WORKER);
   return link->reported == server->workers.orders[ROLE_WORKER] && link->outcome == OUTCOME_BAILED;
+}
+
+void workers_time_warm_runs(struct server *server) {
+  uint64_t end_ns = now_ns() + TICK_NS / 4;
+  for (int i = 0; i < MOST_WARM_RUNS; i++) {
+    uint64_t start = now_ns();
+    if (!workers_prepare(server) ||
+        workers_try(server, TASK_TRY, stock_extra_limit_ns(server)).kind != RESULT_ENDED)
+      return;
+    if (i == 0) continue;
+    timing_add(&server->status->warm_trials, start);
+    if (start > end_ns) return;
+  }
 }
 
 void workers_copy_recipe(const struct server *server, struct recipe *recipe) {

@@ -12,6 +12,9 @@ struct result workers_try(struct server *server, enum link_task task, uint64_t l
 // Whether that run has bailed by itself, and not through the loss of its worker.
 bool workers_have_bailed(const struct server *server);
 
+// Times the current input a few times in a row, since a trial between two forks starts cold.
+void workers_time_warm_runs(struct server *server);
+
 // What decided the worker's latest run. Only valid until the next workers_prepare.
 void workers_copy_recipe(const struct server *server, struct recipe *recipe);
 

@@ -168,6 +168,23 @@ def test_custom_mutator(start, target, library, tmp_path):
     assert campaign.rewind_and_stop().ours["crashes_confirmed"] != "0"
 
 
+def test_mutator_that_delivers_the_input_itself(start, target, library, tmp_path):
+    if b"afl_custom_fuzz_send" not in Path("/usr/bin/afl-fuzz").read_bytes():
+        pytest.skip("this engine has no such hook")
+    (tmp_path / "words").write_text('word="CRASH"\n')
+    settings = {"AFL_CUSTOM_MUTATOR_LIBRARY": str(library("sender")), "AFL_DISABLE_TRIM": "1"}
+    for path in ("sent", "other"):
+        options = ["-f", path, "-x", "words", "-S", path]
+        campaign = start(
+            [target("parser"), "sent"],
+            *options,
+            name=path,
+            env=settings | {"AFL_PROFILE_TIME": "0"},
+        )
+        campaign.wait_until(lambda campaign=campaign: campaign.inputs("crashes"))
+        assert campaign.stop().ours["crashes_unconfirmed"] == "0"
+
+
 def test_crash_command_does_not_disturb_the_campaign(start, target, tmp_path):
     (tmp_path / "words").write_text('word="CRASH"\n')
     program = target("parser")

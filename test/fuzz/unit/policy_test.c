@@ -236,6 +236,18 @@ static void a_loop_that_loses_a_crash_is_rewound_even_if_random(void) {
   assert(is_rewinding() && policy.is_random);
 }
 
+static void forks_take_over_when_later_inputs_rewind_slowly(void) {
+  profile();
+  for (int i = 0; i < 80; i++) {
+    bool is_slow = i >= 40 || i % 4 == 0;
+    add(&now.audited_rewound, is_slow ? 2 * target.fork_time : target.trial_time);
+    add(&now.audited_plain, target.fork_time);
+    tick();
+    assert(is_rewinding() || i >= 40);
+  }
+  assert(is(CONTROL_FORK, REASON_FORKS_FASTER));
+}
+
 static void draws_excuse_no_mismatch(void) {
   profile();
   now.audits_drawn += 20;
@@ -354,6 +366,7 @@ int main(int argc, char **argv) {
   SCENARIO(a_launcher_that_refuses_is_waited_out);
   SCENARIO(a_harness_whose_bails_cost_more_than_its_loop_keeps_it);
   SCENARIO(a_loop_that_loses_a_crash_is_rewound_even_if_random);
+  SCENARIO(forks_take_over_when_later_inputs_rewind_slowly);
   SCENARIO(draws_excuse_no_mismatch);
   SCENARIO(many_bails_are_no_reason_to_fork);
   SCENARIO(forks_while_everything_bails);
