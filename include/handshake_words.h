@@ -16,6 +16,9 @@ static inline uint32_t old_map_bytes(uint32_t hello) {
 
 // From 4.20c the reply is the hello's complement. The options follow, then what they announce in
 // the order of their bits, and the hello once more.
-enum { NEW_HAS_SIZE = 1, NEW_SHARED_INPUT = 2, NEW_DICTIONARY = 0x800 };
+enum { NEW_HAS_SIZE = 1, NEW_SHARED_INPUT = 2, NEW_TAKES_TURNS = 4, NEW_DICTIONARY = 0x800 };
+
+// From 5.02c: where a persistent target finds the word by which it takes turns. 0 is nowhere.
+#define TURN_OFFSET_ENV "AFL_CHILD_SYNC_SHM"
 
 static inline bool is_new_hello(uint32_t hello) { return hello >> 8 == 0x41464c; }

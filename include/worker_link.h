@@ -60,6 +60,7 @@ struct link_launch {
                      // or -1.
   int32_t map_id, comparisons_id, input_id;  // System V segments, or -1.
   bool is_persistent;
+  uint32_t turn_offset;  // In the map's segment; 0 unless the target was offered that word.
   // Written by the target's first process.
   int32_t origin_pid;
   int64_t set_up_began_ns;  // On the wall clock, like the next.

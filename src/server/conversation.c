@@ -18,6 +18,7 @@ enum { NOBODYS_PID = INT32_MAX };
 struct conversation {
   enum { UNUSED, HANDSHAKE, PASSING, IDLE, ASKED, STARTED, ANSWERED } stage;
   uint32_t serial;  // Of the launch.
+  bool only_relays;
   struct handshake handshake;
   struct result result;
   struct server server;
@@ -56,7 +57,7 @@ static void begin(struct conversation *talk, struct control_server *shared) {
 }
 
 // By its first word the target has been executed, so its launch is described.
-void conversation_note_read(int fd, const void *buffer, ssize_t bytes) {
+void conversation_note_read(int fd, void *buffer, ssize_t bytes) {
   for (int i = 0; i < CONTROL_SERVERS; i++) {
     const struct link_launch *launch = &control->servers[i].launch;
     if (launch->serial != conversations[i].serial && fd == launch->answer_fd)
@@ -85,6 +86,15 @@ static bool take_over(struct conversation *talk) {
   return true;
 }
 
+static void end_handshake(struct conversation *talk) {
+  struct server *server = &talk->server;
+  server->stock.takes_turns = handshake_takes_turns(&talk->handshake);
+  bool is_served = take_over(talk);
+  talk->only_relays = !is_served && server->stock.takes_turns &&
+                      coverage_attach(&server->coverage, &server->shared->launch);
+  talk->stage = is_served || talk->only_relays ? IDLE : PASSING;
+}
+
 bool conversation_takes(int fd, const void *buffer, size_t bytes) {
   struct conversation *talk = find(fd);
   uint32_t word;
@@ -92,13 +102,13 @@ bool conversation_takes(int fd, const void *buffer, size_t bytes) {
   memcpy(&word, buffer, sizeof word);
   if (talk->stage == HANDSHAKE) {
     if (handshake_takes_reply(&talk->handshake, word)) return false;
-    talk->stage = take_over(talk) ? IDLE : PASSING;
+    end_handshake(talk);
   }
-  if (talk->stage == PASSING) {
+  if (talk->stage == PASSING || talk->only_relays) {
     if (sockets_are_input()) sockets_give_up(&talk->server);
     input_pass();
-    return false;
   }
+  if (talk->stage == PASSING) return false;
   talk->stage = ASKED;
   return true;
 }
@@ -110,7 +120,8 @@ bool conversation_awaits_limit(int fd) {
 
 bool conversation_run(int fd, uint64_t limit_ns) {
   struct conversation *talk = find(fd);
-  talk->result = answer_request(&talk->server, limit_ns);
+  talk->result = talk->only_relays ? stock_relay(&talk->server, limit_ns)
+                                   : answer_request(&talk->server, limit_ns);
   if (talk->stage == STARTED) talk->stage = ANSWERED;
   return talk->result.kind != RESULT_TIMED_OUT;
 }

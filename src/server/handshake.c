@@ -5,9 +5,16 @@
 #include "base/bytes.h"
 #include "handshake_words.h"
 
-void handshake_hear(struct handshake *handshake, const void *buffer, ssize_t bytes) {
-  if (bytes == sizeof *handshake->words && handshake->word_count < COUNT_OF(handshake->words))
-    memcpy(&handshake->words[handshake->word_count++], buffer, bytes);
+void handshake_hear(struct handshake *handshake, void *buffer, ssize_t bytes) {
+  if (bytes != sizeof *handshake->words || handshake->word_count == COUNT_OF(handshake->words))
+    return;
+  memcpy(&handshake->words[handshake->word_count++], buffer, bytes);
+  if (handshake->word_count == 2 && handshake_takes_turns(handshake))
+    memcpy(buffer, &(uint32_t){handshake->words[1] & ~NEW_TAKES_TURNS}, bytes);
+}
+
+bool handshake_takes_turns(const struct handshake *handshake) {
+  return is_new_hello(handshake->words[0]) && handshake->words[1] & NEW_TAKES_TURNS;
 }
 
 // A request says only whether the run before it timed out.

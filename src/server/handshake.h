@@ -10,7 +10,9 @@ struct handshake {
   uint32_t replies[LINK_REPLIES], reply_count;
 };
 
-void handshake_hear(struct handshake *handshake, const void *buffer, ssize_t bytes);
+// Hides from the engine that the fork server takes turns, which is between that and the server.
+void handshake_hear(struct handshake *handshake, void *buffer, ssize_t bytes);
+bool handshake_takes_turns(const struct handshake *handshake);
 
 // Returns false if the engine's `word` is the first request instead.
 bool handshake_takes_reply(struct handshake *handshake, uint32_t word);

@@ -11,6 +11,7 @@
 #include "server/conversation.h"
 #include "server/launch.h"
 #include "server/server.h"
+#include "server/turn.h"
 
 struct control *control;
 
@@ -76,9 +77,8 @@ __attribute__((constructor)) static void install(void) {
   leave_environment();
   if (block->setup.server_fd) close(block->setup.server_fd);
   launch_prepare(&block->setup, id);
-  // From 5.00c, persistent targets answer by futex unless told to use the pipes. Earlier engines
-  // would warn and pause at the variable.
-  if (program_mentions("AFL_OLD_CHILD_SYNC")) setenv("AFL_OLD_CHILD_SYNC", "1", 1);
+  // Earlier engines would warn and pause at the variable.
+  if (program_mentions("AFL_OLD_CHILD_SYNC")) turn_prepare();
   // Two processes share this stream now. With whole lines they cannot cut into each other's.
   if (block->setup.supervisor_pid) setvbuf(stdout, NULL, _IOLBF, BUFSIZ);
   block->has_server = true;

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "server/sockets.h"
+#include "server/turn.h"
 
 static char runtime_name[PATH_MAX], control_id_text[16];
 static int latest_pipes[2][2] = {{-1, -1}, {-1, -1}};
@@ -86,6 +87,8 @@ void launch_become_target(const char *path) {
       .input_id = segment_id("__AFL_SHM_FUZZ_ID"),
       .is_persistent = getenv("__AFL_PERSISTENT") != NULL,
   };
+  // The two fork servers share the map, and so would share the word.
+  if (!is_cmplog) turn_offer(&server->launch);
   server->status.stock_pid = getpid();
   server->status.is_persistent = server->launch.is_persistent;
   server->status.runs_wrong_program = is_cmplog && is_other_file(path, control->setup.cmplog_path);

@@ -42,6 +42,8 @@ struct stock {
   int stopped_child;          // A harness between two iterations; or 0.
   bool must_reap;             // That child was killed, and the stock server has yet to hear of it.
   bool has_threads;           // A fork would lose them.
+  bool takes_turns;           // See turn.h.
+  bool owes_status;           // For a harness that has handed back its turn.
   bool has_run;               // Since the worker last looked at the disk.
 };
 

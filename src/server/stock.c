@@ -13,6 +13,7 @@
 #include "server/input.h"
 #include "server/workers.h"
 #include "server/sockets.h"
+#include "server/turn.h"
 
 static const struct result lost = {.kind = RESULT_LOST};
 
@@ -40,7 +41,7 @@ void stock_end_loop(struct server *server) {
   if (!stock->stopped_child) return;
   kill(stock->stopped_child, SIGKILL);
   stock->stopped_child = 0;
-  stock->must_reap = true;
+  stock->must_reap = !stock->owes_status;
 }
 
 void stock_follow_signal(struct server *server) {
@@ -62,31 +63,64 @@ void stock_look_for_threads(struct server *server) {
   server->stock.has_threads = stat(path, &folder) == 0 && folder.st_nlink > 3;
 }
 
-static struct result run(struct server *server, uint64_t limit_ns, int kill_signal) {
+// Has the fork server start a child, or continue a stopped one.
+static bool ask(struct server *server) {
   struct stock *stock = &server->stock;
   int request = stock->must_reap, pid = 0;
-  struct result result = {RESULT_ENDED, 0};
-  if (sockets_are_input()) return sockets_try_fresh(server);
-  if (!input_make_real()) return give_up(server);
-  coverage_begin_try(&server->coverage);
-  stock->has_run = true;
-  if (stock->has_threads && server->workers.origin_pid)
-    return workers_try_plain(server, limit_ns, kill_signal);
   stock->must_reap = false;
   stock->stopped_child = 0;
   if (server->is_gone || write(stock->request_fd, &request, sizeof request) != sizeof request ||
       !receive(server, &pid) || pid <= 0)
-    return lost;
+    return false;
   // So that the engine's end also ends this child.
   stock->stopped_child = pid;
-  if (!is_answered_within(server, limit_ns)) {
-    kill(pid, kill_signal);
-    result.kind = RESULT_TIMED_OUT;
-  }
+  return true;
+}
+
+static struct result finish(struct server *server, bool is_in_time, int kill_signal) {
+  struct stock *stock = &server->stock;
+  struct result result = {is_in_time ? RESULT_ENDED : RESULT_TIMED_OUT, 0};
+  if (!is_in_time && stock->stopped_child) kill(stock->stopped_child, kill_signal);
   if (!receive(server, &result.status)) return lost;
   if (!WIFSTOPPED(result.status)) stock->stopped_child = 0;
-  if (result.kind == RESULT_TIMED_OUT) stock_end_loop(server);
+  if (!is_in_time) stock_end_loop(server);
   return result;
+}
+
+// The fork server knows nothing of the iterations, and sends a status when the harness ends.
+static struct result take_turn(struct server *server, uint64_t limit_ns, int kill_signal) {
+  struct stock *stock = &server->stock;
+  if (!stock->stopped_child || !turn_give(server)) {
+    int status;
+    if (stock->owes_status && !receive(server, &status)) return lost;
+    stock->owes_status = false;
+    if (!ask(server)) return lost;
+  }
+  enum turn_end end = turn_await(server, limit_ns);
+  stock->owes_status = end == TURN_RETURNED;
+  if (end == TURN_RETURNED) return (struct result){RESULT_ENDED, W_STOPCODE(SIGSTOP)};
+  if (end == TURN_TIMED_OUT) turn_dismiss(server);
+  return finish(server, end != TURN_TIMED_OUT, kill_signal);
+}
+
+static struct result exchange(struct server *server, uint64_t limit_ns, int kill_signal) {
+  if (server->stock.takes_turns) return take_turn(server, limit_ns, kill_signal);
+  if (!ask(server)) return lost;
+  return finish(server, is_answered_within(server, limit_ns), kill_signal);
+}
+
+static struct result run(struct server *server, uint64_t limit_ns, int kill_signal) {
+  if (sockets_are_input()) return sockets_try_fresh(server);
+  if (!input_make_real()) return give_up(server);
+  coverage_begin_try(&server->coverage);
+  server->stock.has_run = true;
+  if (server->stock.has_threads && server->workers.origin_pid)
+    return workers_try_plain(server, limit_ns, kill_signal);
+  return exchange(server, limit_ns, kill_signal);
+}
+
+struct result stock_relay(struct server *server, uint64_t limit_ns) {
+  return exchange(server, limit_ns, control->setup.kill_signal);
 }
 
 struct result stock_answer_in_loop(struct server *server) {

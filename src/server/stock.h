@@ -16,6 +16,9 @@ struct result stock_try(struct server *server, uint64_t limit_ns);
 struct result stock_answer_in_loop(struct server *server);
 struct result stock_try_in_loop(struct server *server, uint64_t limit_ns);
 
+// The engine's request as it stands, for a target that the server does not serve.
+struct result stock_relay(struct server *server, uint64_t limit_ns);
+
 // Kills a harness that waits between two iterations.
 void stock_end_loop(struct server *server);
 

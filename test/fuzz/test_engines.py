@@ -1,13 +1,17 @@
 """The aids of the installed engine, each with ReZZan and -P profile."""
 
 import re
+from contextlib import suppress
+from pathlib import Path
 
 import pytest
 
-from fuzz.live import TARGETS
+from fuzz.live import TARGETS, processes_in, wait_until
 from support import BIN, build, run
 
 LTO = {"compiler": "afl-clang-lto"}
+SYS_FUTEX = 202
+WAIT_WHILE_DONE = ["0x0", "0x2"]
 
 
 def engine_release():
@@ -63,3 +67,31 @@ def test_map_enlarged_by_ijon(start, locked):
     campaign = start([locked("-DSTATE_LOCK", AFL_LLVM_IJON="1")])
     opens_the_lock(campaign, b"lock")
     assert int(campaign.engine["total_edges"]) > 65536
+
+
+def sleeps_on_a_futex(campaign_folder):
+    """Whether some harness there waits for its turn, and has not stopped itself."""
+    for pid in processes_in(campaign_folder):
+        with suppress(OSError):
+            call = Path(f"/proc/{pid}/syscall").read_text().split()
+            is_harness = Path(f"/proc/{pid}/comm").read_text() == "moody\n"
+            if is_harness and call[:1] == [str(SYS_FUTEX)] and call[2:4] == WAIT_WHILE_DONE:
+                return True
+    return False
+
+
+@pytest.mark.parametrize("flags", [[], ["-static"]], ids=["served", "relayed"])
+def test_kept_loop_takes_turns_by_futex(start, target, tmp_path, flags):
+    if engine_release() < (5, 2):
+        pytest.skip("the hand-off came with AFL++ 5")
+    (tmp_path / "words").write_text('"CRASH"\n"HANG"\n"EXIT"\n')
+    campaign = start([target("moody", *flags)], "-x", "words", env={"AFL_PROFILE_TIME": "4"})
+    if not flags:
+        campaign.wait_for(mode="fork", stock_loop="1")
+    campaign.wait_until(lambda: sleeps_on_a_futex(tmp_path))
+    (tmp_path / "moods").touch()
+    campaign.wait_until(lambda: campaign.inputs("crashes") and campaign.inputs("hangs"), 300)
+    campaign.stop()
+    assert all(path.read_bytes().startswith(b"CRASH") for path in campaign.inputs("crashes"))
+    assert any(path.read_bytes().startswith(b"HANG") for path in campaign.inputs("hangs"))
+    wait_until(lambda: not processes_in(tmp_path))

@@ -11,6 +11,7 @@
 
 #include "base/syscall.h"
 #include "base/text.h"
+#include "handshake_words.h"
 #include "rewind/origin/environment.h"
 #include "rewind/origin/origin.h"
 #include "rewind/os/modules.h"
@@ -76,6 +77,13 @@ static int64_t mark_beginning(void) {
   return now;
 }
 
+// That word is the stock server's, and a worker ends a harness's iteration where it stops itself.
+// The text keeps its length, so that workers and plain forks have the same layout.
+static void decline_turns(void) {
+  char *offset = environment_find(variables, TURN_OFFSET_ENV);
+  if (offset) bytes_fill(offset, '0', string_length(offset));
+}
+
 // The origin is the engine's child, so that the target finds no child that it did not start.
 static void start_origin(struct control *control, struct control_server *server) {
   server->status.has_asan = __asan_init != NULL;
@@ -84,6 +92,7 @@ static void start_origin(struct control *control, struct control_server *server)
   uint64_t mask = os_change_mask(SIG_SETMASK, UINT64_MAX);
   long pid = raw_syscall(SYS_clone, CLONE_PARENT | SIGCHLD);
   if (pid == 0) {
+    decline_turns();
     origin_live(control, server, mask);
     return;
   }
