@@ -183,6 +183,25 @@ ALLOCATOR(int, posix_memalign, do_posix_memalign, (void **result, size_t alignme
 ALLOCATOR(size_t, malloc_usable_size, do_usable_size, (void *pointer), pointer)
 // clang-format on
 
+#if __GLIBC_PREREQ(2, 43)
+// Like libc's, these go through the program's free if there is one.
+INLINE void do_free_sized(void *pointer, size_t bytes) {
+  if (malloc_is_replaced()) return free(pointer);
+  struct heap_block block;
+  if (pointer && heap_block_at((uintptr_t)pointer, &block) && !block.is_freed &&
+      block.bytes != bytes)
+    report_mismatched_free_size(&block, bytes);
+  do_free(pointer);
+}
+
+INTERPOSE void free_sized(void *pointer, size_t bytes) { do_free_sized(pointer, bytes); }
+
+INTERPOSE void free_aligned_sized(void *pointer, size_t alignment, size_t bytes) {
+  (void)alignment;
+  do_free_sized(pointer, bytes);
+}
+#endif
+
 // Like libc's, it goes through the program's realloc if there is one.
 INTERPOSE void *reallocarray(void *pointer, size_t count, size_t bytes) {
   size_t total = product("reallocarray-overflow", count, bytes);

@@ -112,6 +112,12 @@ void report_mismatched_type(const struct heap_block *block, size_t bytes, size_t
               (void *)block->begin, allocated, deleted);
 }
 
+void report_mismatched_free_size(const struct heap_block *block, size_t bytes) {
+  report_call(INCIDENT("free-size-mismatch", .address = block->begin), 0,
+              "free-size-mismatch on %p (allocated with %zu bytes; freed with %zu)",
+              (void *)block->begin, block->bytes, bytes);
+}
+
 void report_bad_size_query(const char *function, uintptr_t address) {
   char error[64];
   text_format(error, sizeof error, "bad-%s", function);

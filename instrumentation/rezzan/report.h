@@ -21,6 +21,7 @@ void report_negative_size(uintptr_t address, size_t bytes);
 void report_bad_free(uintptr_t address);
 
 void report_mismatched_free(uintptr_t block, enum heap_family allocated, enum heap_family freed);
+void report_mismatched_free_size(const struct heap_block *block, size_t bytes);
 
 // What operator delete was told. An alignment of 0 stands for the operators that take none.
 void report_mismatched_type(const struct heap_block *block, size_t bytes, size_t alignment);

@@ -11,10 +11,11 @@ from support import BIN, CLANG, LIB, LLVM_VERSION, run
 
 SOURCES = sorted((Path(__file__).parent / "faulty").glob("*.c"))
 GLIBC = tuple(map(int, platform.libc_ver()[1].split(".")[:2]))
+# A file with a release in its name needs that one.
 CASES = [
     case
     for source in SOURCES
-    if source.name != "later_glibc.c" or GLIBC >= (2, 38)
+    if tuple(map(int, re.findall(r"\d+", source.stem))) <= GLIBC
     for case in re.findall(r"^CASE\(\s*(\w+),\s+(\w+),", source.read_text(), re.M)
 ]
 FAULTY_CASES = [(name, verdict) for name, verdict in CASES if verdict not in ("VALID", "STRICT")]
@@ -27,6 +28,7 @@ VERDICTS = {
     "STACK": f"{SUMMARY}stack-buffer-(over|under)flow",
     "GLOBAL": f"{SUMMARY}global-buffer-overflow",
     "OVERLAP": rf"{SUMMARY}\w+-param-overlap",
+    "FREE_SIZE": f"{SUMMARY}free-size-mismatch",
     "NEGATIVE": f"{SUMMARY}negative-size-param",
     # An overflow that stays inside its object, which only _FORTIFY_SOURCE can see.
     "FORTIFY": r"^\*\*\* (buffer overflow|%n in writable segments?) detected",
