@@ -13,6 +13,7 @@ ifeq ($(filter deps,$(MAKECMDGOALS))$(MAKE_RESTARTS)$(DRY_RUN),deps)
 include $(OBJ)/deps.stamp
 $(OBJ)/deps.stamp: FORCE
 	@make/install-packages make/packages.txt $(LLVM_VERSION)
+	@$(if $(filter test-long,$(MAKECMDGOALS)),make/install-packages make/packages-long.txt $(LLVM_VERSION))
 	@mkdir -p $(@D) && touch $@
 endif
 

@@ -99,6 +99,12 @@ def test_lists_the_packages_where_there_is_no_apt(make, tmp_path):
     assert {"afl++", "llvm-77-dev", "libzydis-dev"} <= set(done.stderr.split())
 
 
+def test_services_are_installed_only_for_the_long_tests(make):
+    assert make("deps", MISSING="slurmd")[1] == []
+    _, log = make("deps", "test-long", "--old-file=test-long", MISSING="slurmd")
+    assert log[1:] == [f"{INSTALL} slurmd"]
+
+
 def test_uses_sudo_when_not_root(make):
     done, log = make("deps", FAKE_UID="1000")
     assert "sudo apt-get" in done.stdout
