@@ -5,7 +5,7 @@
 
 #include "base/syscall.h"
 #include "rezzan/heap_large.h"
-#include "rezzan/heap_small.h"
+#include "rezzan/heap_slots.h"
 #include "rezzan/lock.h"
 #include "rezzan/poison.h"
 #include "rezzan/report.h"
@@ -23,11 +23,13 @@ HEAP_HOT struct heap_usage heap_usage;
 
 static bool is_byte_precise, has_protected_pages;
 static size_t max_bytes = MAX_BYTES;
+static size_t tiny_limit;  // Smaller blocks take the short way.
 static uint64_t junk_word = REZZAN_JUNK;
 
 void heap_init(void) {
   if (options.max_allocation_size_mb) max_bytes = (size_t)options.max_allocation_size_mb << 20;
   junk_word = (uint8_t)options.malloc_fill_byte * (UINT64_MAX / UINT8_MAX);
+  tiny_limit = min_size(TINY_BYTES, options.max_malloc_fill_size) + 1;
   struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
   raw_syscall(SYS_getrlimit, RLIMIT_AS, &limit);
   small_init(limit.rlim_cur);
@@ -52,9 +54,21 @@ INLINE struct slot take(size_t bytes, unsigned alignment_log, bool is_large, siz
   return small_allocate(bytes, alignment_log, junk);
 }
 
+INLINE void open_block(uintptr_t block, size_t bytes, enum heap_family family, trace_id trace,
+                       struct header_place place) {
+  struct header *header = header_of(block);
+  header->facts = (struct header_facts){place.is_large ? 0 : bytes, family, trace, 0, REZZAN_MARK};
+  header->token = rezzan_token((uintptr_t)&header->token, REZZAN_HEADER);
+  header->place = place;
+  header_set_state(block, REZZAN_HEADER_LIVE);
+  heap_usage.live_blocks++;
+  heap_usage.live_bytes += bytes;
+}
+
 // The first `junk_bytes` of the block are junk, and the rest is zero.
-INLINE void *allocate(size_t bytes, size_t alignment, enum heap_family family, trace_id trace,
-                      size_t junk_bytes) {
+__attribute__((noinline)) static void *allocate_any(size_t bytes, size_t alignment,
+                                                    enum heap_family family, trace_id trace,
+                                                    size_t junk_bytes) {
   if (bytes > max_bytes || alignment > MAX_BYTES) return NULL;
   unsigned alignment_log = __builtin_ctzl(max_size(alignment, HEAP_ALIGNMENT));
   bool is_large = bytes >= HEAP_LARGE_BYTES || alignment_log > HEAP_SMALL_MAX_ALIGNMENT_LOG;
@@ -67,31 +81,44 @@ INLINE void *allocate(size_t bytes, size_t alignment, enum heap_family family, t
   }
   uintptr_t block = slot.block;
   if (block) {
-    struct header *header = header_of(block);
-    header->facts = (struct header_facts){is_large ? 0 : bytes, family, trace, 0, REZZAN_MARK};
-    header->token = rezzan_token((uintptr_t)&header->token, REZZAN_HEADER);
-    header->place = (struct header_place){.link = is_large ? header->place.link : 0,
-                                          .alignment_log = alignment_log,
-                                          .has_asked_alignment = alignment != 0,
-                                          .is_large = is_large,
-                                          .is_fresh = slot.is_fresh,
-                                          .mark = REZZAN_MARK};
-    header_set_state(block, REZZAN_HEADER_LIVE);
+    open_block(block, bytes, family, trace,
+               (struct header_place){.link = is_large ? header_of(block)->place.link : 0,
+                                     .alignment_log = alignment_log,
+                                     .has_asked_alignment = alignment != 0,
+                                     .is_large = is_large,
+                                     .is_fresh = slot.is_fresh,
+                                     .mark = REZZAN_MARK});
     words_fill(block, block + junk, junk_word, 0);
     if (is_byte_precise) set_boundary(block + bytes);
-    heap_usage.live_blocks++;
-    heap_usage.live_bytes += bytes;
   }
   lock_leave(is_held);
   return (void *)block;
 }
 
+// Most blocks are tiny, and most programs have one thread.
+INLINE void *allocate(size_t bytes, size_t alignment, enum heap_family family, trace_id trace,
+                      bool is_zeroed) {
+  uintptr_t block = 0;
+  if (bytes - 1 < TINY_BYTES && bytes < tiny_limit && !alignment && __libc_single_threaded)
+    block = slots_take_tiny(bytes);
+  if (__builtin_expect(!block, false))
+    return allocate_any(bytes, alignment, family, trace,
+                        is_zeroed ? 0 : options.max_malloc_fill_size);
+  open_block(block, bytes, family, trace,
+             (struct header_place){.alignment_log = MIN_ALIGNMENT_LOG, .mark = REZZAN_MARK});
+  uintptr_t end = block + round_up(bytes, REZZAN_WORD);
+  slots_fill_tiny(block, end - REZZAN_WORD, is_zeroed ? 0 : junk_word, 0);
+  *word_at(end) = rezzan_token(end, REZZAN_HEAP);
+  if (is_byte_precise) set_boundary(block + bytes);
+  return (void *)block;
+}
+
 void *heap_allocate(size_t bytes, size_t alignment, enum heap_family family, trace_id trace) {
-  return allocate(bytes, alignment, family, trace, options.max_malloc_fill_size);
+  return allocate(bytes, alignment, family, trace, false);
 }
 
 void *heap_allocate_zeroed(size_t bytes, trace_id trace) {
-  return allocate(bytes, 0, HEAP_MALLOC, trace, 0);
+  return allocate(bytes, 0, HEAP_MALLOC, trace, true);
 }
 
 // A pointer into nowhere faults here, as it would in libc's free. One to the start of a mapping
@@ -132,6 +159,14 @@ __attribute__((noinline)) static void reclaim(uintptr_t block, size_t bytes) {
   if (poison_is_used) poison_forget((struct range){block, block + bytes});
 }
 
+INLINE void close_block(uintptr_t block, size_t bytes, trace_id trace) {
+  heap_usage.live_blocks--;
+  heap_usage.live_bytes -= bytes;
+  if (header_of(block)->place.is_old) heap_usage.old_blocks--;
+  if (trace) header_of(block)->facts.freed = trace;
+  header_set_state(block, REZZAN_HEADER_FREED);
+}
+
 // Returns false if the block is not live.
 INLINE bool release(uintptr_t block, trace_id trace) {
   struct header *header = header_of(block);
@@ -141,11 +176,7 @@ INLINE bool release(uintptr_t block, trace_id trace) {
   if (is_live) {
     size_t bytes = bytes_of(block);
     if (has_protected_pages | poison_is_used) reclaim(block, bytes);
-    heap_usage.live_blocks--;
-    heap_usage.live_bytes -= bytes;
-    heap_usage.old_blocks -= header->place.is_old;
-    header->facts.freed = trace;
-    header_set_state(block, REZZAN_HEADER_FREED);
+    close_block(block, bytes, trace);
     header->place.is_large ? large_free(block) : small_free(block);
   }
   lock_leave(is_held);
@@ -161,8 +192,8 @@ __attribute__((noinline)) static void judge_mismatch(uintptr_t address, enum hea
     report_mismatched_type(&block, block.bytes, alignment);
 }
 
-INLINE void check_and_release(uintptr_t block, enum heap_family family, size_t alignment,
-                              trace_id trace) {
+__attribute__((noinline)) static void free_any(uintptr_t block, enum heap_family family,
+                                               size_t alignment, trace_id trace) {
   bool is_live = may_read_header(block) && header_is_live(block);
   if (is_live && (header_of(block)->facts.family != family ||
                   (family != HEAP_MALLOC &&
@@ -171,12 +202,36 @@ INLINE void check_and_release(uintptr_t block, enum heap_family family, size_t a
   if (!is_live || !release(block, trace)) report_bad_free(block);
 }
 
+// An ordinary tiny block, whose header is in its own page.
+INLINE bool is_plain(uintptr_t block, enum heap_family family) {
+  const struct header *header = header_of(block);
+  return block % HEAP_ALIGNMENT == 0 && block % PAGE_BYTES >= sizeof *header &&
+         block >= PAGE_BYTES && header_is_live(block) && header->facts.family == family &&
+         !header->place.is_large && !header->place.has_asked_alignment &&
+         header->facts.bytes <= TINY_BYTES;
+}
+
+INLINE void free_block(uintptr_t block, enum heap_family family, size_t alignment, trace_id trace) {
+  if (__builtin_expect(
+          alignment || poison_is_used || !__libc_single_threaded || !is_plain(block, family),
+          false)) {
+    free_any(block, family, alignment, trace);
+    return;
+  }
+  size_t bytes = header_of(block)->facts.bytes;
+  __builtin_assume(bytes <= TINY_BYTES);
+  close_block(block, bytes, trace);
+  slots_fill_tiny(block, block + round_up(bytes, REZZAN_WORD), rezzan_token(block, REZZAN_HEAP),
+                  REZZAN_WORD);
+  if (slots_quarantine(block, class_for(bytes).capacity)) small_shrink_quarantine();
+}
+
 void heap_free(void *pointer, trace_id trace) {
-  check_and_release((uintptr_t)pointer, HEAP_MALLOC, 0, trace);
+  free_block((uintptr_t)pointer, HEAP_MALLOC, 0, trace);
 }
 
 void heap_delete(void *pointer, enum heap_family family, size_t alignment, trace_id trace) {
-  check_and_release((uintptr_t)pointer, family, alignment, trace);
+  free_block((uintptr_t)pointer, family, alignment, trace);
 }
 
 bool heap_block_at(uintptr_t address, struct heap_block *block) {

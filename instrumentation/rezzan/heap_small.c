@@ -8,6 +8,7 @@
 
 #include "base/check.h"
 #include "base/syscall.h"
+#include "rezzan/heap_slots.h"
 #include "rezzan/seal.h"
 #include "rezzan/words.h"
 
@@ -16,21 +17,10 @@
 #define LEAST_AREA_BYTES (8UL << 20)
 
 enum {
-  MARGIN_BYTES = 8192,
   // From this size on, a block is often used only in part.
   SPARSE_BYTES = 32 << 10,
-  // The quarantine is dealt out over several lists, so that each block is fetched well ahead.
-  LANES = 8,
-  // After this many slots a run is not short, and small slots are cut in batches.
-  COMPACT_SLOTS = 8192,
   BATCH_BYTES = 8192,
-  MIN_ALIGNMENT_LOG = 4,
-  ALIGNMENTS = HEAP_SMALL_MAX_ALIGNMENT_LOG - MIN_ALIGNMENT_LOG + 1,
-  STEPS_LOG = 4,  // Each doubling of the size has 16 classes.
-  CLASSES = (HEADER_SIZE_BITS + 2 - MIN_ALIGNMENT_LOG - STEPS_LOG) << STEPS_LOG,
 };
-
-typedef uintptr_t free_lists[ALIGNMENTS][CLASSES];
 
 struct area {
   struct area *older;
@@ -39,41 +29,7 @@ struct area {
   uintptr_t unused;    // Keeps what follows aligned.
 };
 
-HEAP_HOT static struct {
-  uintptr_t next;    // Where the next new slot starts.
-  uintptr_t filled;  // The end of the tokens past it. The area is untouched from there on.
-  size_t slot_count;
-  bool has_lists;        // A short run has no need to look at them.
-  size_t entered, left;  // Blocks so far.
-  size_t quarantine_bytes;
-  struct lane {
-    uintptr_t oldest, newest;
-  } quarantine[LANES];
-  struct area *area;  // The newest.
-  size_t mapped_bytes;
-  free_lists *lists;  // At the end of the first area.
-} heap;
-
-struct size_class {
-  size_t index, capacity;
-};
-
-static inline unsigned log2_floor(size_t value) { return 63 - __builtin_clzl(value); }
-
-static inline size_t redzone_for(size_t bytes) {
-  if (bytes <= 112) return sizeof(struct header);
-  if (bytes <= 448) return 64;
-  return bytes <= 4096 ? 128 : min_size(1UL << (log2_floor(bytes - 1) - 4), 2048);
-}
-
-// The header of the next slot completes the right redzone.
-static inline struct size_class class_for(size_t bytes) {
-  size_t last = round_up(bytes, REZZAN_WORD) + redzone_for(bytes) - sizeof(struct header);
-  unsigned step_log = log2_floor(last | HEAP_ALIGNMENT << STEPS_LOG) - STEPS_LOG;
-  size_t steps = last >> step_log;
-  return (struct size_class){((step_log - MIN_ALIGNMENT_LOG) << STEPS_LOG) + steps,
-                             (steps + 1) << step_log};
-}
+HEAP_HOT struct slots slots;
 
 // Under a memory limit, smaller areas are tried.
 static bool add_area(size_t bytes) {
@@ -83,24 +39,24 @@ static bool add_area(size_t bytes) {
     if (bytes < 2 * HEAP_LARGE_BYTES) return false;
   }
   uintptr_t end = begin + bytes;
-  if (heap.area) {
-    heap.area->used_end = heap.filled;
+  if (slots.area) {
+    slots.area->used_end = slots.filled;
   } else {
     end -= round_up(sizeof(free_lists), PAGE_BYTES);
-    heap.lists = (free_lists *)end;
+    slots.lists = (free_lists *)end;
   }
-  *(struct area *)begin = (struct area){.older = heap.area, .end = end};
-  heap.area = (struct area *)begin;
-  heap.mapped_bytes += bytes;
-  heap.next = begin + sizeof(struct area) + MARGIN_BYTES;
-  heap.filled = round_up(heap.next + MARGIN_BYTES, PAGE_BYTES);
-  words_fill_tokens(begin + sizeof(struct area), heap.filled, REZZAN_HEAP);
+  *(struct area *)begin = (struct area){.older = slots.area, .end = end};
+  slots.area = (struct area *)begin;
+  slots.mapped_bytes += bytes;
+  slots.next = begin + sizeof(struct area) + MARGIN_BYTES;
+  slots.filled = round_up(slots.next + MARGIN_BYTES, PAGE_BYTES);
+  words_fill_tokens(begin + sizeof(struct area), slots.filled, REZZAN_HEAP);
   memory_remember((struct range){begin, end});
   return true;
 }
 
 void small_init(size_t limit) {
-  if (!heap.area) add_area(limit / 64 >= FIRST_AREA_BYTES ? FIRST_AREA_BYTES : LEAST_AREA_BYTES);
+  if (!slots.area) add_area(limit / 64 >= FIRST_AREA_BYTES ? FIRST_AREA_BYTES : LEAST_AREA_BYTES);
 }
 
 // A check reads a fresh page before the program writes it, which takes two faults. For a slot of a
@@ -114,24 +70,24 @@ static void populate(uintptr_t begin, uintptr_t end) {
 __attribute__((noinline)) static uintptr_t cut_at_margin(size_t unset, size_t padded,
                                                          size_t capacity, size_t alignment) {
   size_t left = redzone_for(capacity);
-  if ((!heap.area || heap.next + left + alignment + capacity + MARGIN_BYTES > heap.area->end) &&
-      !add_area(max_size(LEAST_AREA_BYTES, round_up(heap.mapped_bytes / 2, PAGE_BYTES))))
+  if ((!slots.area || slots.next + left + alignment + capacity + MARGIN_BYTES > slots.area->end) &&
+      !add_area(max_size(LEAST_AREA_BYTES, round_up(slots.mapped_bytes / 2, PAGE_BYTES))))
     return 0;
-  uintptr_t untouched = heap.filled, block = round_up(heap.next + left, alignment);
+  uintptr_t untouched = slots.filled, block = round_up(slots.next + left, alignment);
   CHECK(block <= untouched, "the margin is wider than any left redzone");
-  heap.next = block + capacity;
-  heap.filled = round_up(heap.next + MARGIN_BYTES, PAGE_BYTES);
-  populate(untouched, heap.filled);
+  slots.next = block + capacity;
+  slots.filled = round_up(slots.next + MARGIN_BYTES, PAGE_BYTES);
+  populate(untouched, slots.filled);
   words_clear(block + unset, min_size(block + padded, untouched));
-  words_fill_tokens(max_size(block + padded, untouched), heap.filled, REZZAN_HEAP);
+  words_fill_tokens(max_size(block + padded, untouched), slots.filled, REZZAN_HEAP);
   return block;
 }
 
 static inline uintptr_t cut(size_t unset, size_t padded, size_t capacity, size_t alignment) {
-  uintptr_t block = round_up(heap.next + redzone_for(capacity), alignment);
-  if (block + capacity + MARGIN_BYTES > heap.filled)
+  uintptr_t block = round_up(slots.next + redzone_for(capacity), alignment);
+  if (block + capacity + MARGIN_BYTES > slots.filled)
     return cut_at_margin(unset, padded, capacity, alignment);
-  heap.next = block + capacity;
+  slots.next = block + capacity;
   if (unset < padded) words_clear(block + unset, block + padded);
   return block;
 }
@@ -169,28 +125,25 @@ struct slot small_allocate(size_t bytes, unsigned alignment_log, size_t unset_by
   struct size_class size = class_for(bytes);
   size_t padded = round_up(bytes, REZZAN_WORD), alignment = 1UL << alignment_log;
   uintptr_t *list = NULL;
-  if (heap.has_lists) {
-    list = &(*heap.lists)[alignment_log - MIN_ALIGNMENT_LOG][size.index];
+  if (slots.has_lists) {
+    list = &(*slots.lists)[alignment_log - MIN_ALIGNMENT_LOG][size.index];
     if (!*list && size.capacity <= BATCH_BYTES / 8) add_batch(list, size.capacity, alignment);
-  } else if (++heap.slot_count >= COMPACT_SLOTS && heap.area) {
-    heap.has_lists = true;
+  } else if (++slots.slot_count >= COMPACT_SLOTS && slots.area) {
+    slots.has_lists = true;
   }
   if (!list || !*list)
     return (struct slot){cut(unset_bytes, padded, size.capacity, alignment), true};
-  uintptr_t block = *list;
-  *list = header_link(block);
-  __builtin_prefetch(header_of(*list), 1);
-  __builtin_prefetch((const void *)(*list + min_size(padded, 32)), 1);
+  uintptr_t block = slots_pop(list, padded);
   if (header_of(block)->place.is_sealed) unseal(block, padded);
   if (unset_bytes < padded) words_clear(block + unset_bytes, block + padded);
   return (struct slot){block, false};
 }
 
 // With halt_on_error=0, an overflow may have destroyed a header. The rest of its lane is then lost.
-static inline void shrink_quarantine(size_t limit) {
-  heap.has_lists = heap.area;
-  while (heap.left < heap.entered && heap.quarantine_bytes > limit) {
-    struct lane *lane = &heap.quarantine[heap.left++ % LANES];
+static void shrink_quarantine(size_t limit) {
+  slots.has_lists = slots.area;
+  while (slots.left < slots.entered && slots.quarantine_bytes > limit) {
+    struct lane *lane = &slots.quarantine[slots.left++ % LANES];
     uintptr_t block = lane->oldest;
     struct header *header = header_of(block);
     if (__builtin_expect(!block || !header_is_freed(block), false)) {
@@ -201,8 +154,8 @@ static inline void shrink_quarantine(size_t limit) {
     __builtin_prefetch(header_of(lane->oldest), 1);
     __builtin_prefetch(&header_of(lane->oldest)->place, 1);
     struct size_class size = class_for(header->facts.bytes);
-    heap.quarantine_bytes -= size.capacity + sizeof *header;
-    uintptr_t *list = &(*heap.lists)[header->place.alignment_log - MIN_ALIGNMENT_LOG][size.index];
+    slots.quarantine_bytes -= size.capacity + sizeof *header;
+    uintptr_t *list = &(*slots.lists)[header->place.alignment_log - MIN_ALIGNMENT_LOG][size.index];
     header_set_link(block, *list);
     *list = block;
   }
@@ -225,23 +178,18 @@ void small_free(uintptr_t block) {
     words_fill_tokens(block, end, REZZAN_HEAP);
   else
     cover_sparse(block, end);
-  struct lane *lane = &heap.quarantine[heap.entered++ % LANES];
-  if (lane->oldest)
-    header_set_link(lane->newest, block);
-  else
-    lane->oldest = block;
-  lane->newest = block;
-  heap.quarantine_bytes += class_for(bytes).capacity + sizeof(struct header);
-  size_t limit = (size_t)options.quarantine_size_mb << 20;
-  if (heap.quarantine_bytes > limit) shrink_quarantine(limit);
+  if (slots_quarantine(block, class_for(bytes).capacity)) small_shrink_quarantine();
 }
+
+void small_shrink_quarantine(void) { shrink_quarantine((size_t)options.quarantine_size_mb << 20); }
 
 void small_drain(void) { shrink_quarantine(0); }
 
 struct range small_older_area(struct range area) {
-  const struct area *older = area.end ? ((const struct area *)area.begin - 1)->older : heap.area;
+  const struct area *older = area.end ? ((const struct area *)area.begin - 1)->older : slots.area;
   if (!older) return (struct range){0, 0};
-  return (struct range){(uintptr_t)(older + 1), older == heap.area ? heap.filled : older->used_end};
+  return (struct range){(uintptr_t)(older + 1),
+                        older == slots.area ? slots.filled : older->used_end};
 }
 
 struct range small_area_of(uintptr_t address) {
@@ -265,5 +213,5 @@ uintptr_t small_next_block(struct range area, uintptr_t block) {
 }
 
 struct heap_extent small_extent(void) {
-  return (struct heap_extent){heap.mapped_bytes, heap.quarantine_bytes};
+  return (struct heap_extent){slots.mapped_bytes, slots.quarantine_bytes};
 }

@@ -20,6 +20,9 @@ struct slot small_allocate(size_t bytes, unsigned alignment_log, size_t unset_by
 // Makes the block forbidden and puts it in quarantine.
 void small_free(uintptr_t block);
 
+// Brings the quarantine back within its limit.
+void small_shrink_quarantine(void);
+
 // Makes all of the quarantine available.
 void small_drain(void);
 

@@ -41,7 +41,9 @@ bool malloc_is_replaced(void) {
   return allocator != OURS;
 }
 
-INLINE bool is_from_libc(void) { return malloc_is_replaced() && allocator == REPLACED; }
+INLINE bool is_from_libc(void) {
+  return allocator != OURS && malloc_is_replaced() && allocator == REPLACED;
+}
 
 INLINE bool belongs_to_libc(const void *pointer) {
   return malloc_is_replaced() && !heap_has((uintptr_t)pointer);
