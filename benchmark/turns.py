@@ -1,10 +1,9 @@
 """Compares replays by running them in short turns.
 
 A shared machine changes its speed from one second to the next, by more than a sanitizer costs.
-Replays that alternate many times a second all meet the same changes.
+Replays that alternate several times a second all meet the same changes.
 """
 
-import math
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -15,7 +14,8 @@ from .fuzzer import Setup
 from .replay import Replay, replaying
 from .results import Values
 
-SHORTEST_TURN_SECONDS = 0.05
+# After each pause our server takes some milliseconds to settle on its way of waiting.
+SHORTEST_TURN_SECONDS = 0.2
 # The last run of a turn goes on into the next one, so it must be a small part of it.
 FEWEST_RUNS_IN_A_TURN = 20
 
@@ -62,7 +62,7 @@ def _timed(replays: Sequence[Replay], seconds: float) -> list[Values]:
     tallies = [Tally(replay) for replay in replays]
     slowest = max(replay.seconds_per_run for replay in replays)
     turn = max(SHORTEST_TURN_SECONDS, FEWEST_RUNS_IN_A_TURN * slowest)
-    for _ in range(math.ceil(seconds / turn)):
+    for _ in range(max(1, round(seconds / turn))):
         for tally in tallies:
             tally.take_turn(turn)
     return [tally.values() for tally in tallies]

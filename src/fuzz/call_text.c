@@ -152,6 +152,7 @@ static void write_numbers(const struct scene *scene, FILE *stream) {
     case SYS_mprotect: write_flags(stream, PROTECTIONS, arg[2]); break;
     case SYS_setrlimit: write_name(stream, RESOURCES, arg[0]); break;
     case SYS_prlimit64: write_name(stream, RESOURCES, arg[1]); break;
+    case SYS_exit_group: fprintf(stream, "%d", (int)arg[0]); break;
     case SYS_kill: write_signal(stream, arg[0], arg[1]); break;
     case SYS_tgkill: write_signal(stream, arg[0], arg[2]); break;
     case SYS_mmap:
@@ -167,6 +168,8 @@ static void write_numbers(const struct scene *scene, FILE *stream) {
     case SYS_fork:
     case SYS_vfork:
     case SYS_pause:
+    case SYS_time:
+    case SYS_gettimeofday:
     case SYS_getpid:
     case SYS_gettid:
     case SYS_setsid:

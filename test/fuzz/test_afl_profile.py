@@ -141,12 +141,6 @@ def test_every_code_has_advice_of_its_own_whatever_the_wording(tmp_path):
     assert "-m" in advice["memory-limit"] and "one thread" in advice["thread"]
 
 
-def test_clone_is_told_apart_by_its_flags(tmp_path):
-    scenes = "[scenes]\n1 process clone3(CLONE_VM|CLONE_THREAD)\n2 process clone()\n"
-    thread, process = advice_for(tmp_path, f"[bails]\n1 clone3 x\n1 clone x\n{scenes}")
-    assert "one thread" in thread and "one process" in process
-
-
 def test_profile_without_scenes_or_times_opens_whole(tmp_path):
     write_instance(tmp_path / "default", PROFILE + "[bails]\n9 connect a peer\n")
     text = explain(tmp_path)

@@ -69,6 +69,28 @@ def test_bail_names_its_call_the_caller_and_the_cure(diagnose):
     assert text.index("What to do") < text.index("\nCampaign")
 
 
+def test_bail_in_a_thread_has_that_thread_s_stack(diagnose):
+    (bail,) = diagnose("thread", mode="fork")[0]["bails"]
+    assert [name for name, _ in places(bail)] == ["run_helper", "help_in_thread"]
+
+
+def test_thread_without_the_vfs_is_told_of_the_vfs(diagnose):
+    (bail,) = diagnose("thread", env={"AFL_PROFILE_NO_VFS": "1"}, mode="fork")[0]["bails"]
+    assert "CLONE_THREAD" in bail["call"] and places(bail)[0][0] == "delegate"
+    assert "AFL_PROFILE_NO_VFS" in bail["advice"]
+
+
+def test_early_snapshot_is_traced_through_the_vdso(diagnose):
+    found, text = diagnose("clock", env={"AFL_PROFILE_EARLY_SNAPSHOT": "1"})
+    assert places(found["snapshot"]) == [("main", line_of("time(NULL)"))]
+    assert "Taken at time(" in text
+
+
+def test_leak_check_of_rezzan_is_rewound_as_the_advice_says(diagnose):
+    found, _ = diagnose("none", build={"AFL_USE_REZZAN": "1", "AFL_USE_LSAN": "1"})
+    assert (found["mode"], found["bails"]) == ("rewind", [])
+
+
 def test_address_is_decoded_and_stays_text(diagnose, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     with socket.socket(socket.AF_UNIX) as neighbour:

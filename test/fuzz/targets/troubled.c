@@ -1,10 +1,12 @@
 // Does after reading its input what argv[1] names, each from a function of its own.
 
 #include <fcntl.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/un.h>
+#include <time.h>
 #include <unistd.h>
 
 static char input[64];
@@ -34,6 +36,18 @@ static __attribute__((noinline)) int chatter(void) {
   return 0;
 }
 
+static void *help_in_thread(void *result) {
+  *(int *)result = run_helper();
+  return NULL;
+}
+
+static __attribute__((noinline)) int delegate(void) {
+  pthread_t thread;
+  int result = 0;
+  if (pthread_create(&thread, NULL, help_in_thread, &result) == 0) pthread_join(thread, NULL);
+  return result;
+}
+
 // The call is made with rsp and rbp leading nowhere.
 static __attribute__((noinline)) int lose_the_stack(void) {
   long result = 16;  // ioctl
@@ -49,8 +63,10 @@ static __attribute__((noinline)) int lose_the_stack(void) {
 
 int main(int argc, char **argv) {
   const char *trouble = argc > 1 ? argv[1] : "";
+  if (strcmp(trouble, "clock") == 0 && time(NULL) == 0) return 1;
   if (strcmp(trouble, "deaf") == 0 || read_input() < 0) return 0;
   if (strcmp(trouble, "helper") == 0) return run_helper() & 1;
+  if (strcmp(trouble, "thread") == 0) return delegate() & 1;
   if (strcmp(trouble, "neighbour") == 0) return call_neighbour() & 1;
   if (strcmp(trouble, "compute") == 0) return compute() & 1;
   if (strcmp(trouble, "chatter") == 0) return chatter();

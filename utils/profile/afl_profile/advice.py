@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from .bail_advice import advice_for_code, bail_advice
-from .places import is_early, own_place
+from .places import own_place
 from .profile_file import Bail
 from .summary import STOCK, Summary
 from .verdict import duration, time_shares
@@ -83,8 +83,8 @@ def _about_mode(summary: Summary) -> Iterator[str]:
 
 def _about_own_work(summary: Summary, run_ns: float) -> Iterator[str]:
     snapshot = summary.profile.snapshot
-    if snapshot and snapshot.code == "needs-run" and is_early(snapshot, summary):
-        yield "Unset AFL_PROFILE_EARLY_SNAPSHOT, so that more of start-up runs only once."
+    if summary.profile.facts.get("early_snapshot"):
+        yield "Unset AFL_PROFILE_EARLY_SNAPSHOT, which ends start-up at its first draw."
     elif not summary.has_vfs:
         yield "With the VFS more of start-up would run only once. Unset AFL_PROFILE_NO_VFS."
     elif snapshot and snapshot.code == "needs-run" and run_ns >= _LONG_RUN_NS:

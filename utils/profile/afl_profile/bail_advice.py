@@ -8,14 +8,13 @@ import re
 
 from .profile_file import Bail, Profile
 
-_ONE_THREAD = "Use the target's option for running on one thread, or for synchronous I/O."
 _LEAK_CHECK = (
     "LeakSanitizer's check at exit needs a second process. Build with AFL_USE_REZZAN=1 "
     "AFL_USE_LSAN=1, whose leak check is rewound, or set detect_leaks=0 in ASAN_OPTIONS."
 )
 _HELPER = "Turn off the target's use of helper programs, or fuzz the helper itself."
 _NO_VFS = (
-    "Without the VFS, every change to a file or a socket bails. Unset AFL_PROFILE_NO_VFS, or see "
+    "Without the VFS, every thread and every change to a file bails. Unset AFL_PROFILE_NO_VFS, or see "
     "in the mode changes why the watchdog turned the VFS off."
 )
 _OTHER = "If an option of the target avoids this, use it. These inputs are still tested exactly."
@@ -36,7 +35,7 @@ _BY_FUNCTION = {
 
 _BY_CODE = {
     "call": _OTHER,
-    "thread": _ONE_THREAD,
+    "thread": "Use the target's option for running on one thread, or for synchronous I/O.",
     "process": "Use the target's option for running in one process, without helper programs.",
     "exec": _HELPER,
     "outside": (
@@ -78,12 +77,10 @@ def bail_advice(bail: Bail, profile: Profile, has_vfs: bool) -> str:
     for pattern, advice in _BY_FUNCTION.items():
         if any(re.match(pattern, frame.function) for frame in bail.stack):
             return advice
-    flags = re.findall(r"\w+", bail.call or "") if bail.syscall in ("clone", "clone3") else []
     # A stripped build has no names on its stack.
-    if "CLONE_UNTRACED" in flags and profile.facts.get("asan"):
+    is_untraced = bail.syscall == "clone" and "CLONE_UNTRACED" in (bail.call or "")
+    if is_untraced and profile.facts.get("asan"):
         return _LEAK_CHECK
-    if "CLONE_THREAD" in flags:
-        return _ONE_THREAD
-    if bail.code == "outside" and not has_vfs:
+    if bail.code in ("outside", "thread") and not has_vfs:
         return _NO_VFS
     return advice_for_code(bail.code)

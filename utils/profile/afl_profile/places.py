@@ -9,7 +9,6 @@ from .summary import Summary
 
 _SYSTEM_FOLDERS = ("/lib/", "/lib64/", "/usr/lib/", "/usr/lib64/", "/usr/include/")
 _SANITIZER_SOURCES = ("/instrumentation/rezzan/", "/instrumentation/base/", "/compiler-rt/")
-_DRAWS = {"clock_gettime", "gettimeofday", "time", "times", "getrusage", "getrandom", "getpid"}
 
 
 def frame_text(frame: Frame) -> str:
@@ -36,12 +35,6 @@ def own_place(stack: Sequence[Frame]) -> str:
     return next((f", in {frame_text(frame)}" for frame in stack if _is_own(frame)), "")
 
 
-def is_early(snapshot: Scene, summary: Summary) -> bool:
-    """Whether AFL_PROFILE_EARLY_SNAPSHOT, and not the input, has ended start-up."""
-    is_draw = snapshot.call is None or snapshot.call.partition("(")[0] in _DRAWS
-    return bool(summary.profile.facts.get("early_snapshot")) and is_draw
-
-
 def end_of_start_up(snapshot: Scene, summary: Summary) -> str:
     call = snapshot.call or ""
     if snapshot.code == "fork":
@@ -50,7 +43,7 @@ def end_of_start_up(snapshot: Scene, summary: Summary) -> str:
         cause = f"at {call or 'an instruction'}, which bails"
     elif call.startswith("exit"):
         cause = "at the target's exit, because nothing before it needs the input"
-    elif is_early(snapshot, summary):
+    elif summary.profile.facts.get("early_snapshot"):
         cause = f"at {call or 'an instruction'}, the first that draws or needs the input"
     elif not call:
         cause = "at the first touch of the input in shared memory"
