@@ -4,13 +4,14 @@ import argparse
 import os
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
 from afl_rewind.command import CommandError, run
 from afl_rewind.terminal import Progress
 
-from . import chart, options, plan, report
+from . import chart, options, plan, replay, report
 from .lanes import in_parallel, measure_all
 from .plan import Job
 from .results import Results, describe_invocation, describe_machine
@@ -21,17 +22,26 @@ PAGE = ROOT / "docs/performance.md"
 RESULTS_HEADING = "\n## Results\n"
 
 
-def build(jobs: Sequence[Job]) -> None:
-    """Everything is built first, so that no compiler runs beside a measurement."""
-    setups = {(s.target.name, s.config.name): s for job in jobs for s in job.setups}
-    with Progress(len(setups), "Building") as progress:
-        for setup, _ in in_parallel(
-            lambda setup: setup.target.command(setup.config),
-            setups.values(),
-            len(os.sched_getaffinity(0)),
-        ):
-            progress.describe(f"{setup.target.name} for {setup.config.name}")
+def prepare(label: str, steps: Mapping[str, Callable[[], object]]) -> None:
+    with Progress(len(steps), label) as progress:
+        cores = len(os.sched_getaffinity(0))
+        for name, _ in in_parallel(lambda name: steps[name](), steps, cores):
+            progress.describe(name)
             progress.advance()
+
+
+def build(jobs: Sequence[Job]) -> None:
+    """Everything is made first, so that nothing else runs beside a measurement."""
+    setups = [setup for job in jobs for setup in job.setups]
+    prepare(
+        "Building",
+        {
+            f"{s.target.name} for {s.config.name}": partial(s.target.command, s.config)
+            for s in setups
+        },
+    )
+    if replayed := [job.setups[0].target for job in jobs if job.section == "replay"]:
+        prepare("Collecting inputs", {t.name: partial(replay.corpus, t) for t in replayed})
 
 
 def measure(jobs: Sequence[Job], cores: int, results: Results, path: Path) -> None:

@@ -68,7 +68,7 @@ def _parser() -> argparse.ArgumentParser:
     start("--resume", action="store_true", help="measure only what the saved results lack")
     start("--again", action="store_true", help="replace the chosen parts of the saved results")
     start("--report", action="store_true", help="only remake tables and chart from saved results")
-    start("--build-only", action="store_true", help="only build the targets")
+    start("--build-only", action="store_true", help="only build the targets and their corpora")
     own_program.add_options(parser)
     parser.set_defaults(**FULL)
     return parser

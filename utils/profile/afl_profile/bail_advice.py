@@ -14,8 +14,8 @@ _LEAK_CHECK = (
 )
 _HELPER = "Turn off the target's use of helper programs, or fuzz the helper itself."
 _NO_VFS = (
-    "Without the VFS, every thread and every change to a file bails. Unset AFL_PROFILE_NO_VFS, or see "
-    "in the mode changes why the watchdog turned the VFS off."
+    "Without the VFS, every thread and every change to a file bails. Unset AFL_PROFILE_NO_VFS, or "
+    "see in the mode changes why the watchdog turned the VFS off."
 )
 _OTHER = "If an option of the target avoids this, use it. These inputs are still tested exactly."
 
