@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 #include <stdlib.h>
+#include <string.h>
 
 // The value of a variable, or NULL if it is unset or empty.
 static inline const char *engine_setting(const char *variable) {
@@ -12,3 +13,10 @@ static inline const char *engine_setting(const char *variable) {
 
 // Any value turns a flag on, even 0.
 static inline bool engine_flag(const char *variable) { return engine_setting(variable) != NULL; }
+
+static inline bool engine_has_placeholder(char *const *arguments) {
+  const char *chosen = engine_setting("AFL_INPUT_PLACEHOLDER");
+  for (; *arguments; arguments++)
+    if (strstr(*arguments, chosen ? chosen : "@@")) return true;
+  return false;
+}

@@ -47,3 +47,12 @@ char *paths_search(const char *name, bool (*accept)(const char *path)) {
   }
   return NULL;
 }
+
+char *paths_absolute(const char *path) {
+  if (*path == '/') return checked_strdup(path);
+  char *cwd = getcwd(NULL, 0);
+  if (!cwd) fail("cannot find the working directory: %s", strerror(errno));
+  char *absolute = checked_format("%s/%s", cwd, path);
+  free(cwd);
+  return absolute;
+}

@@ -7,6 +7,9 @@
 // Ends the command if that file is missing.
 char *paths_library_file(const char *name);
 
+// Spelled as the engine spells it in place of @@, with no link or dot resolved.
+char *paths_absolute(const char *path);
+
 bool paths_is_program(const char *path);
 bool paths_same_file(const char *left, const char *right);
 

@@ -9,21 +9,12 @@
 #include "common/alloc.h"
 #include "common/control_block.h"
 #include "common/engine_environment.h"
+#include "common/paths.h"
 
 enum { LONGEST_WAIT_MS = 500 };
 
-// Spelled as the engine spells it in place of @@, with no link or dot resolved.
-static char *absolute_path(const char *path) {
-  if (*path == '/') return checked_strdup(path);
-  char *cwd = getcwd(NULL, 0);
-  if (!cwd) fail("cannot find the working directory: %s", strerror(errno));
-  char *absolute = checked_format("%s/%s", cwd, path);
-  free(cwd);
-  return absolute;
-}
-
 static char *instance_folder(const struct options *options) {
-  char *output = absolute_path(options->output);
+  char *output = paths_absolute(options->output);
   const char *name = options->instance ? options->instance : "default";
   // The engine cuts a main instance's share, as in main:1/2, off its name.
   char *folder = checked_format("%s/%.*s", output, (int)strcspn(name, ":"), name);
@@ -31,18 +22,11 @@ static char *instance_folder(const struct options *options) {
   return folder;
 }
 
-static bool has_placeholder(char *const *arguments) {
-  const char *chosen = engine_setting("AFL_INPUT_PLACEHOLDER");
-  for (; *arguments; arguments++)
-    if (strstr(*arguments, chosen ? chosen : "@@")) return true;
-  return false;
-}
-
 static char *input_path(const struct campaign *campaign, const struct options *options) {
-  if (options->input_file) return absolute_path(options->input_file);
-  if (!has_placeholder(options->target_arguments)) return checked_strdup("");
+  if (options->input_file) return paths_absolute(options->input_file);
+  if (!engine_has_placeholder(options->target_arguments)) return checked_strdup("");
   const char *temporary = engine_setting("AFL_TMPDIR");
-  char *folder = absolute_path(temporary ? temporary : campaign->folder);
+  char *folder = paths_absolute(temporary ? temporary : campaign->folder);
   char *path = options->extension ? checked_format("%s/.cur_input.%s", folder, options->extension)
                                   : checked_format("%s/.cur_input", folder);
   free(folder);
@@ -90,7 +74,7 @@ struct campaign campaign_prepare(const struct options *options) {
   set_path(setup->input_path, input_path(&campaign, options));
   if (setup->peer.kind != PEER_NONE && setup->input_path[0])
     fail("with AFL_PROFILE_SOCKET no file holds the input: leave out @@ and -f");
-  if (options->cmplog) set_path(setup->cmplog_path, absolute_path(options->cmplog));
+  if (options->cmplog) set_path(setup->cmplog_path, paths_absolute(options->cmplog));
   campaign.control->command.mode = CONTROL_PROFILING;
   return campaign;
 }

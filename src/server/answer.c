@@ -44,6 +44,8 @@ static enum control_mode current_mode(struct server *server) {
   enum control_mode mode = commanded_mode(server);
   if (server->status->attachment == CONTROL_REFUSED || has_lost_supervisor(server->now_ns))
     mode = CONTROL_STOCK_LOOP;
+  // A corpus tool must give the engine's own maps, and a loop's iterations have edges of their own.
+  if (control->setup.is_corpus_tool && server->status->is_persistent) mode = CONTROL_STOCK_LOOP;
   // CmpLog runs are too few to learn from.
   if (mode == CONTROL_PROFILING && server->is_cmplog) mode = CONTROL_STOCK_LOOP;
   return mode == CONTROL_STOCK_LOOP && !server->status->is_persistent ? CONTROL_FORK : mode;

@@ -113,6 +113,8 @@ void crashes_note_answer(const struct server *server) {
   answered.is_valid = true;
   answered.is_of_main_target = !server->is_cmplog;
   coverage_save(&server->coverage, &answered.map);
+  if (control->setup.is_corpus_tool)
+    known_edges_add(&saved_by_engine, answered.map.bytes, answered.map.size);
 }
 
 void crashes_note_new_file(const char *path) {

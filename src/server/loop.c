@@ -18,6 +18,7 @@ static bool has_stopped(struct result result) {
 }
 
 struct result loop_answer(struct server *server) {
+  if (control->setup.is_corpus_tool) return stock_answer_in_loop(server);
   bool has_history = server->stock.stopped_child;
   struct result result = stock_answer_in_loop(server);
   // The edges of a harness's lazy set-up would make every first iteration look unstable. So the map

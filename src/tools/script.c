@@ -1,0 +1,61 @@
+#include "tools/script.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "common/alloc.h"
+#include "common/string_list.h"
+
+// A shell script may use the descriptors below 10 by number.
+enum { SCRIPT_FIRST_FREE_FD = 64 };
+
+// Of the three versions, this one is for sh and awk, and looks beside its own name first.
+static bool is_for_awk(const char *script) {
+  char line[64] = "";
+  FILE *file = fopen(script, "re");
+  if (!file || !fgets(line, sizeof line, file)) fail("cannot read '%s'", script);
+  fclose(file);
+  return has_suffix(line, " sh\n") || has_suffix(line, "/sh\n");
+}
+
+// The version for bash searches PATH, and that for Python AFL_PATH.
+static void lead_to(const char *folder) {
+  const char *rest = getenv("PATH");
+  char *path = checked_format("%s:%s", folder, rest ? rest : "/usr/bin:/bin");
+  setenv("PATH", path, true);
+  setenv("AFL_PATH", folder, true);
+  setenv(SCRIPT_PROFILE_ENV, "1", true);
+  free(path);
+}
+
+// The scripts pass the path of afl-showmap to a shell as it is, and PATH cannot hold a colon. A
+// descriptor of this process, which becomes the script, has a harmless name.
+static char *our_folder(void) {
+  char *program = realpath("/proc/self/exe", NULL);
+  int fd = program ? open(dirname(program), O_RDONLY | O_DIRECTORY) : -1;
+  int kept = fd < 0 ? fd : fcntl(fd, F_DUPFD, SCRIPT_FIRST_FREE_FD);
+  if (kept < 0) fail("cannot open the folder of afl-showmap: %s", strerror(errno));
+  close(fd);
+  free(program);
+  return checked_format("/proc/%d/fd/%d", getpid(), kept);
+}
+
+void script_exec(const char *script, char *const *arguments, char *const *variables) {
+  for (; *variables; variables++) putenv(*variables);
+  char *folder = our_folder();
+  lead_to(folder);
+  struct string_list command = {0};
+  if (is_for_awk(script)) {
+    char *name = checked_format("%s/afl-cmin", folder);
+    string_list_add_all(&command,
+                        (char *[]){"/bin/sh", "-c", "script=$1; shift; . \"$script\"", name, NULL});
+  }
+  string_list_add(&command, script);
+  string_list_add_all(&command, arguments + 1);
+  execv(command.items[0], command.items);
+  fail("cannot run '%s': %s", script, strerror(errno));
+}
