@@ -6,8 +6,9 @@ from functools import partial
 
 from afl_rewind.command import CommandError
 
-from . import breakdown, campaigns, long_runs, replay, turns
+from . import breakdown, campaigns, corpus_tools, long_runs, replay, turns
 from .catalog import (
+    BINUTILS_READERS,
     CONFIGS,
     EMPTY,
     LOOP,
@@ -139,6 +140,11 @@ def _instances(choices: Choices) -> Section:
     return _one_by_one(groups, choices.campaigns, measure)
 
 
+def _corpus(choices: Choices) -> Section:
+    groups = choices.by_target(choices.among(BINUTILS_READERS), ["rezzan", "profile-rezzan"])
+    return groups, 1, corpus_tools.measure
+
+
 def _scaling(choices: Choices) -> Section:
     def measure(group: list[Setup], _: int) -> list[Values]:
         cases = [(setup, [b"x" * SCALED[setup.target]]) for setup in group]
@@ -176,6 +182,7 @@ SECTIONS = {
     "bugs": _bugs,
     "long": _long,
     "instances": _instances,
+    "corpus": _corpus,
     "scaling": _scaling,
     "floor": _floor,
     "fallback": _fallback,

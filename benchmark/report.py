@@ -8,6 +8,7 @@ from afl_rewind.terminal import printable
 
 from .breakdown import PARTS
 from .catalog import BINUTILS_READERS, COMMAND_LINE_PROGRAMS, TITLES
+from .corpus_tools import CORPUS_INPUTS, TOOLS
 from .ratios import Comparison
 from .results import Results, Values
 
@@ -233,6 +234,23 @@ def _instances(results: Results) -> str:
 
     title = "Instances: executions per second, rewind with ReZZan"
     return _table(title, ["", "One", "Two", "Ratio"], map(row, results.targets("instances")))
+
+
+def _corpus_tools(results: Results) -> str:
+    def cell(target: str, tool: str) -> str:
+        stock, ours = (
+            results.numbers("corpus", target, c, tool) for c in ("rezzan", "profile-rezzan")
+        )
+        ratio = _times(median(stock) / median(ours)) if stock and ours else ""
+        return ratio and f"{ratio}: {spread(stock)} s, {spread(ours)} s"
+
+    title = (
+        f"Corpus tools on {CORPUS_INPUTS:,} inputs: the gain, and times without and with rewinding"
+    )
+    rows = (
+        [target, *(cell(target, tool) for tool in TOOLS)] for target in results.targets("corpus")
+    )
+    return _table(title, ["", *TOOLS], rows)
 
 
 def _breakdown(results: Results) -> str:
