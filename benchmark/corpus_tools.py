@@ -34,7 +34,17 @@ def _make_corpus(setup: Setup, work: Path, seed: int) -> Path:
 
 def _time(setup: Setup, tool: str, source: Path, output: Path) -> float:
     folder, profile = (BIN, ["-P", "profile"]) if setup.config.rewinds else (stock_bin(), [])
-    command = [str(folder / tool), *profile, "-t", "5000", "-i", str(source), "-o", str(output)]
+    command = [
+        str(folder / tool),
+        *profile,
+        *["-q"] * (tool == "afl-showmap"),
+        "-t",
+        "5000",
+        "-i",
+        str(source),
+        "-o",
+        str(output),
+    ]
     start = time.monotonic()
     done = subprocess.run(
         [*command, "--", *setup.target.command(setup.config)],

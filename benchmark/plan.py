@@ -8,7 +8,7 @@ from afl_rewind.command import CommandError
 
 from . import breakdown, campaigns, corpus_tools, long_runs, replay, turns
 from .catalog import (
-    BINUTILS_READERS,
+    COMMAND_LINE_PROGRAMS,
     CONFIGS,
     EMPTY,
     LOOP,
@@ -141,7 +141,7 @@ def _instances(choices: Choices) -> Section:
 
 
 def _corpus(choices: Choices) -> Section:
-    groups = choices.by_target(choices.among(BINUTILS_READERS), ["rezzan", "profile-rezzan"])
+    groups = choices.by_target(choices.among(COMMAND_LINE_PROGRAMS), ["rezzan", "profile-rezzan"])
     return groups, 1, corpus_tools.measure
 
 

@@ -297,6 +297,7 @@ def summary(results: Results) -> str:
         _automatic_snapshot(results),
         _sanitizer_costs(results),
         *(_grid(results, *grid) for grid in SUMMARY_GRIDS),
+        _corpus_tools(results),
         _breakdown(results),
         _failures(results),
     )

@@ -9,7 +9,6 @@
 #include "common/engine.h"
 #include "common/engine_environment.h"
 #include "common/message.h"
-#include "socket_input.h"
 #include "tools/rewound.h"
 #include "tools/script.h"
 #include "tools/single.h"
@@ -21,7 +20,7 @@ static void refuse_bad_options(const struct tool_options *options, bool has_peer
     fail_with_hint("leave out -P profile, or leave out -%c and use a build made by afl-cc", mode);
   }
   if (has_peer && !options->wants_profile)
-    fail(PEER_SOCKET_VARIABLE " needs -P profile; without it the target would get no input");
+    fail("AFL_PROFILE_SOCKET needs -P profile; without it the target would get no input");
   if (options->wants_profile && engine_flag("AFL_NO_FORKSRV"))
     fail("-P profile cannot be used with AFL_NO_FORKSRV; leave out one of them");
 }
@@ -30,7 +29,7 @@ int main(int argc, char **argv) {
   if (argc < 1) fail("started without a name");
   struct string_list variables = {0};
   string_list_add_all(&variables, environ);
-  bool has_peer = engine_flag(PEER_SOCKET_VARIABLE);
+  bool has_peer = engine_flag("AFL_PROFILE_SOCKET");
   struct tool_options options = tool_options_parse(program_invocation_short_name, argv);
   options.wants_profile |= options.tool == TOOL_SHOWMAP && engine_flag(SCRIPT_PROFILE_ENV);
   unsetenv(SCRIPT_PROFILE_ENV);

@@ -9,7 +9,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from afl_rewind.replay import LIBRARY_FOLDER
+from afl_rewind.launch import LIBRARY_FOLDER
 
 from .plan import Plan, state_folder
 from .processes import end_with_parent

@@ -10,7 +10,8 @@ from pathlib import Path
 
 from afl_rewind.campaign import Instance
 from afl_rewind.command import CommandError
-from afl_rewind.replay import Replayer, scratch_folder
+from afl_rewind.launch import scratch_folder
+from afl_rewind.replay import Replayer
 from afl_rewind.target import Target
 from afl_rewind.terminal import Progress
 

@@ -54,12 +54,13 @@ def _narrow(kind: str, stacks: Sequence[tuple[Frame, ...]]) -> Hang:
     return Hang(kind, usual, frozenset(places))
 
 
-def understand_hang(stacks: str, symbolize: Callable[[str], str]) -> Hang:
+def understand_hang(stacks: str, symbolize: Callable[[str], str], is_fresh: bool) -> Hang:
     threads = defaultdict(list)
     for thread, call, stack in _SAMPLE.findall(stacks):
         threads[int(thread)].append(_Sample(call.split(), stack))
+    # In a fresh run the target is the last process, and the others wait for it.
     samples = max(
-        threads.values(),
+        reversed(threads.values()) if is_fresh else threads.values(),
         key=lambda samples: sum(sample.blame(threads) for sample in samples if sample.stack),
         default=[],
     )

@@ -1,39 +1,34 @@
 """Running one input as its campaign did. afl-run, rezzan-triage and afl-coverage all come here."""
 
 import os
-import resource
 import subprocess
-import tempfile
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Self, TypeVar
 
 from .command import CommandError
 from .dialogue import Remark, read_remarks
-from .target import SANITIZER_VARIABLES, Target
+from .launch import FRESH_RUN, HELPER, prepare, scratch_folder
+from .target import Target
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-
-LIBRARY_FOLDER = Path(__file__).parents[2]
-_HELPER = LIBRARY_FOLDER / "run-target"
-_FRESH_RUN = LIBRARY_FOLDER / "fresh-run"
-_FRESH_RUN_FAILED = 125
 
 # A report is the last thing that a run prints.
 _KEPT_BYTES = 1 << 18
 _MOST_LOGS = 16
 
-# A campaign turns these off for speed. They change what a report says, not whether there is one.
-_REPORTING = (
-    "abort_on_error=1:malloc_context_size=30:"
-    "handle_segv=1:handle_sigbus=1:handle_sigfpe=1:handle_sigill=1:handle_abort=1"
-)
+# The statuses of fresh-run that are not the target's.
+_FRESH_TIMED_OUT, _FRESH_FAILED = 124, 125
+
+
+class FreshRunError(CommandError):
+    """The rewind runtime cannot make this run."""
 
 
 @dataclass(frozen=True)
@@ -42,58 +37,6 @@ class Outcome:
     errors: str = ""  # The end of standard error.
     logs: tuple[str, ...] = ()  # What sanitizers wrote in each process, the oldest first.
     stacks: str = ""  # As src/replay/watch.h describes them.
-
-
-@dataclass(frozen=True)
-class Launch:
-    """A command that runs a target once: `helper`, then the program and `arguments`."""
-
-    helper: list[str]
-    arguments: list[str]
-    environment: dict[str, str]
-
-
-@contextmanager
-def scratch_folder() -> Iterator[Path]:
-    with tempfile.TemporaryDirectory(prefix="afl-run-", ignore_cleanup_errors=True) as folder:
-        yield Path(folder).absolute()
-
-
-def prepare(target: Target, data: bytes, scratch: Path, reporting: str) -> Launch:
-    """Put a copy of the input into `scratch`. `reporting` overrides options of the sanitizers."""
-    copy = scratch / "input" / target.input_name
-    copy.parent.mkdir()
-    copy.write_bytes(data)
-    name, *arguments = target.arguments
-    helper = [str(_HELPER), "-a", name, "-C", str(target.cwd)]
-    helper += ["-i", str(copy) if target.reads_stdin else os.devnull]
-    if fixed := target.fixed_input:
-        helper += ["-c", str(copy), "-f", str(fixed.parent.resolve() / fixed.name)]
-    for number, limit in target.limits.items():
-        helper += ["-l", f"{number}={limit}"]
-    environment = dict(target.environment)
-    for variable in SANITIZER_VARIABLES:
-        parts = [environment.get(variable), _REPORTING, reporting]
-        environment[variable] = ":".join(filter(None, parts))
-    for variable in [variable for variable in environment if variable.startswith("LD_")]:
-        helper += ["-e", f"{variable}={environment.pop(variable)}"]
-    words = [word.replace(target.placeholder, str(copy), 1) for word in arguments]
-    return Launch(helper, words, environment)
-
-
-def _prepare_fresh(target: Target, data: bytes, scratch: Path, reporting: str) -> Launch:
-    """The same for a run that is emulated as in the campaign. `arguments` are fresh-run's."""
-    limits = dict(target.limits)
-    megabytes = limits.pop(resource.RLIMIT_AS, resource.RLIM_INFINITY) >> 20
-    itself = replace(target, arguments=[_FRESH_RUN.name, *target.arguments[1:]], limits=limits)
-    launch = prepare(itself, data, scratch, reporting)
-    (scratch / "data").write_bytes(data)
-    options = ["-o", str(scratch), *["-s"] * target.reads_stdin]
-    options += ["-m", str(megabytes)] if megabytes > 0 else []
-    options += ["-d", str(target.draws)] if target.draws else []
-    place = target.fixed_input or scratch / "input" / target.input_name
-    files = [str(scratch / "data"), str(place.absolute()), str(target.program)]
-    return replace(launch, arguments=[*options, *files, *launch.arguments])
 
 
 def _tail(descriptor: int) -> str:
@@ -118,6 +61,13 @@ def _show_dialogue(scratch: Path, show: Callable[[Remark], None]) -> None:
     with suppress(FileNotFoundError), (scratch / "dialogue").open("rb") as file:
         for remark in read_remarks(file):
             show(remark)
+
+
+def _judge_fresh_run(status: int | None, errors: str) -> int | None:
+    _, has_failed, reason = errors.rpartition(f"{FRESH_RUN.name}: error: ")
+    if has_failed and status in (1, _FRESH_FAILED):
+        raise FreshRunError(reason.replace(f"{FRESH_RUN.name}: ", "").strip())
+    return None if status == _FRESH_TIMED_OUT else status
 
 
 class Replayer:
@@ -149,27 +99,18 @@ class Replayer:
             # A file, because the target may have redirected or closed its standard error.
             quote = "'" if '"' in str(scratch) else '"'
             reporting = f"symbolize=0:log_path={quote}{scratch}/report{quote}"
-            is_fresh = target.needs_fresh_run
-            launch = (_prepare_fresh if is_fresh else prepare)(target, data, scratch, reporting)
-            program = _FRESH_RUN if is_fresh else target.program
+            launch = prepare(target, data, scratch, reporting, seconds)
             result = scratch / "result"
-            watch = [
-                "-r",
-                str(result),
-                "-t",
-                str(round(seconds * 1000)),
-                *["-s"] * (traces and not is_fresh),
-            ]
-            command = [*launch.helper, *watch, "--", str(program), *launch.arguments]
+            watch = ["-r", str(result), "-t", str(round(seconds * 1000)), *["-s"] * traces]
+            command = [*launch.helper, *watch, "--", str(launch.program), *launch.arguments]
             errors = self._execute(command, launch.environment, shows_output)
             ending, _, stacks = os.fsdecode(result.read_bytes()).partition("\n")
             status = None if ending == "timeout" else os.waitstatus_to_exitcode(int(ending[7:]))
             if show_remark:
                 _show_dialogue(scratch, show_remark)
-            reason = errors.partition(f"{_FRESH_RUN.name}: error: ")[2].strip()
-            if is_fresh and status == _FRESH_RUN_FAILED and reason:
-                raise CommandError(reason.replace(f"{_FRESH_RUN.name}: ", ""))
-            return Outcome(status, errors, _read_logs(scratch), "" if is_fresh else stacks)
+            if target.needs_fresh_run:
+                status = _judge_fresh_run(status, errors)
+            return Outcome(status, errors, _read_logs(scratch), stacks)
 
     def _execute(self, command: list[str], environment: dict[str, str], shows_output: bool) -> str:
         with self._lock:
@@ -190,8 +131,8 @@ class Replayer:
                 process.terminate()
                 self._running.discard(process)
         if process.returncode:
-            reason = errors.partition(f"{_HELPER.name}: error: ")[2].strip()
-            raise CommandError(reason.replace(f"{_HELPER.name}: ", "") or "the run did not finish")
+            reason = errors.partition(f"{HELPER.name}: error: ")[2].strip()
+            raise CommandError(reason.replace(f"{HELPER.name}: ", "") or "the run did not finish")
         return errors
 
     def map(

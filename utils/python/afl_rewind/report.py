@@ -30,7 +30,7 @@ _RUNTIME_FUNCTION = re.compile(
     r"|(m|c|re)alloc$|free$"
 )
 _RUNTIME_PLACE = re.compile(
-    r"/lib(c|stdc\+\+|c\+\+abi|gcc_s)\.so|instrumentation/(rezzan|rewind|base)/|compiler-rt/"
+    r"/lib(c|stdc\+\+|c\+\+abi|gcc_s)\.so|instrumentation/(rezzan|rewind|base)/|compiler-rt/|utils/vfs/|/librewind\.so"
     r"|sysdeps/|\[vdso"
     r"|^(\./)?(nptl|signal|stdlib|assert|malloc|libio|debug|csu|string|stdio-common|posix|io|time)/\.{1,2}/"
 )

@@ -63,7 +63,9 @@ class Target:
     def for_saved(self, path: Path) -> "Target":
         """The same, with the draws that the campaign has kept for this input, if any."""
         draws = path.absolute().parent.parent / "draws" / path.name
-        return replace(self, draws=draws) if draws.is_file() else self
+        # Only a build with a fork server can be given them.
+        is_usable = draws.is_file() and search_file(self.program, rb"__AFL_SHM_ID")
+        return replace(self, draws=draws) if is_usable else self
 
 
 def search_file(path: Path, pattern: bytes) -> bytes | None:
@@ -106,6 +108,7 @@ def _environment(record: Record) -> dict[str, str]:
         if name in record.withheld or not any(fnmatchcase(name, glob) for glob in record.covered)
     }
     recorded = dict(record.variables)
+    recorded.pop("AFL_REWIND_ENGINE", None)  # No engine takes part, and it may have moved.
     if preload := recorded.get("AFL_PRELOAD"):
         recorded["LD_PRELOAD"] = preload
     if "LD_BIND_LAZY" not in recorded:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from afl_rewind.campaign import Instance
 from afl_rewind.hang import Hang, understand_hang
-from afl_rewind.replay import Replayer
+from afl_rewind.replay import FreshRunError, Replayer
 from afl_rewind.report import Report, understand
 from afl_rewind.symbolizer import Symbolizer
 from afl_rewind.target import Target, recover
@@ -29,9 +29,12 @@ class Saved:
 class Verdict:
     status: int | None
     finding: Report | Hang | None
+    obstacle: str = ""  # Why there was no run.
 
     @property
     def ending(self) -> str:
+        if self.obstacle:
+            return self.obstacle
         if isinstance(self.finding, Report):
             return f"crashed with {self.finding.kind}"
         return "timed out" if self.status is None else f"exited with status {self.status}"
@@ -58,12 +61,16 @@ class Examiner:
         """Run `data` in the place of a saved input."""
         target = saved.target
         symbolize = partial(self.symbolizer.symbolize, cwd=target.cwd)
-        outcome = self.replayer.run(target, data, seconds)
+        try:
+            outcome = self.replayer.run(target, data, seconds)
+        except FreshRunError as error:
+            return Verdict(None, None, str(error))
         if outcome.status is None:
-            is_wanted = saved.origin == HANGS
-            return Verdict(None, understand_hang(outcome.stacks, symbolize) if is_wanted else None)
+            if saved.origin != HANGS:
+                return Verdict(None, None)
+            return Verdict(None, understand_hang(outcome.stacks, symbolize, target.needs_fresh_run))
         report = understand(outcome, target.crash_exit_code, symbolize)
-        if report and not report.stack and outcome.status < 0:
+        if report and not report.stack and outcome.status < 0 and not target.needs_fresh_run:
             # Only now, because a traced process cannot trace itself, as a leak check does.
             traced = self.replayer.run(target, data, seconds, traces=True)
             if traced.status == outcome.status:

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+import shutil
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -87,6 +88,11 @@ def _save(bug: Bug, depth: int, data: bytes) -> Path:
     with tempfile.NamedTemporaryFile(dir=folder, prefix=".", delete=False) as draft:
         draft.write(data)
     os.replace(draft.name, path)
+    # afl-run finds an input's draws by its name.
+    draws = bug.inputs[0].instance.folder / "draws" / path.name
+    draws.unlink(missing_ok=True)
+    if source := bug.inputs[0].target.draws:
+        shutil.copyfile(source, draws)
     return path
 
 

@@ -102,6 +102,7 @@ def _bug(bug: Bug) -> dict[str, object]:
         "access": report.access or None,
         "allocation": [asdict(frame) for frame in report.allocation],
         "variable": report.variable or None,
+        "needs_draws": bug.inputs[0].target.draws is not None,
         "minimized_input": bug.minimized and str(bug.minimized),
         "report": report.text,
     }

@@ -78,7 +78,7 @@ def _explain(target: Target, outcome: Outcome, seconds: float) -> None:
         for log in outcome.logs:
             print(printable_lines(symbolize(log)), end="", file=sys.stderr)
         if outcome.status is None:
-            hang = understand_hang(outcome.stacks, symbolize)
+            hang = understand_hang(outcome.stacks, symbolize, target.needs_fresh_run)
             doing = hang.kind if outcome.stacks else "run"
             note(f"the target still {doing}s after {seconds:g} s")
             for number, frame in enumerate(hang.stack):
@@ -116,6 +116,8 @@ def main() -> int:
     seconds = options.timeout or max(target.hang_seconds, 0 if is_hang else _PATIENCE_SECONDS)
     outcome = Replayer().run(target, data, seconds, shows_output=True, show_remark=_show_remark)
     _explain(target, outcome, seconds)
+    if target.draws:
+        note(f"this run was emulated, with the draws in {target.draws}")
     return _TIMED_OUT if outcome.status is None else _end_like(outcome.status)
 
 

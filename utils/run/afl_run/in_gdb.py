@@ -21,5 +21,28 @@ def _select_own_frame() -> None:
         gdb.execute("frame")
 
 
+def _is_emulated() -> bool:
+    """Whether the thread has stopped at a fault that the rewind runtime expects."""
+    frame = gdb.newest_frame()
+    if (gdb.solib_name(frame.pc()) or "").endswith("/librewind.so"):
+        return True
+    try:
+        (instruction,) = frame.architecture().disassemble(frame.pc())
+    except gdb.error:
+        return False
+    return bool(instruction["asm"].startswith(("rdtsc", "cpuid")))
+
+
+def _go_on_to_the_crash() -> None:
+    """In a fresh run gdb also stops whenever one of the helping processes ends."""
+    while alive := [inferior for inferior in gdb.inferiors() if inferior.threads()]:
+        if not gdb.selected_thread():
+            alive[0].threads()[0].switch()
+        elif not _is_emulated():
+            return
+        gdb.execute("continue")
+
+
+_go_on_to_the_crash()
 if gdb.selected_thread():
     _select_own_frame()
