@@ -88,3 +88,22 @@ def test_lost_speed_is_explained(both, tmp_path):
 def test_mode_that_cannot_be_rewound_is_refused(tool):
     done = run([BIN / tool, "-Q", "-Pprofile", "-i", "in", "-o", "out", "true"], check=False)
     assert done.returncode == 1 and "cannot be used with -Q" in done.stderr
+
+
+def test_inputs_of_a_server_come_through_its_socket(target, tmp_path):
+    def tool(name, *options, **keywords):
+        env = {"AFL_PROFILE_SOCKET": "tcp:4000", "AFL_ALLOW_TMP": "1"}
+        command = [BIN / name, "-t", "5000", *options, "--", target("one_client")]
+        return run(command, cwd=tmp_path, env=env, **keywords)
+
+    write_seeds(tmp_path / "in", [b"a", b"b", b"bbb"])
+    tool("afl-showmap", "-P", "profile", "-i", "in", "-o", "maps")
+    maps = contents(tmp_path / "maps")
+    assert maps["0"] != maps["1"] == maps["2"]
+    assert tool("afl-showmap", "-P", "profile", "-o-", input="a").stdout == maps["0"].decode()
+    tool("afl-cmin", "-P", "profile", "-i", "in", "-o", "least")
+    assert sorted(contents(tmp_path / "least").values()) == [b"a", b"b"]
+    (tmp_path / "long").write_bytes(b"a long crash report")
+    tool("afl-tmin", "-P", "profile", "-i", "long", "-o", "short")
+    assert contents(tmp_path / "short") == b"crash"
+    assert "needs -P profile" in tool("afl-tmin", "-i", "long", "-o", "short", check=False).stderr

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from support import BIN, build, fuzz, run
-from triage.folders import FAULTY
+from support import BIN, ROOT, build, fuzz, run
+from triage.folders import FAULTY, campaign, fill
 
 
 @pytest.fixture(scope="module", params=[["@@"], []], ids=["file", "stdin"])
@@ -44,3 +44,15 @@ def test_gdb_stops_in_the_worker(crash):
 def test_other_build_runs_without_the_draws(crash):
     done = run([BIN / "afl-run", crash, "--", "echo", "plain"])
     assert done.stdout.endswith("plain\n") and "draws" not in done.stderr
+
+
+def test_triage_of_a_server(tmp_path):
+    source = ROOT / "test/fuzz/targets/one_client.c"
+    server = build(source, tmp_path / "server", env={"AFL_USE_REZZAN": "1"})
+    env = {"AFL_PROFILE_SOCKET": "tcp:4000"}
+    folder = campaign(tmp_path, [server], [b"a crash here"], "-Pprofile", env=env, timeout=3000)
+    fill(folder.with_name("hangs"), [b"spin"])
+    found = json.loads(run([BIN / "rezzan-triage", "--json", "--minimize", folder.parent]).stdout)
+    assert [Path(bug["minimized_input"]).read_bytes() for bug in found["bugs"]] == [b"crash"]
+    assert [(h["kind"], h["stack"][0]["function"]) for h in found["hangs"]] == [("spin", "serve")]
+    assert "in serve " in run([BIN / "afl-run", "--gdb", folder / "id:000000,sig:06"]).stdout

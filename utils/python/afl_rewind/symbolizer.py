@@ -20,6 +20,11 @@ _RAW_FRAME = re.compile(rf" +#(?P<number>\d+) (?P<pc>0x[0-9a-f]+) +{_PLACE}")
 _RAW_SUMMARY = re.compile(rf"(?P<head>SUMMARY: \w+: \S+) {_PLACE}")
 
 
+def _name(symbol: dict[str, object]) -> str:
+    """ReZZan's pass wraps a libFuzzer harness, and so renames the user's function."""
+    return str(symbol["FunctionName"]).removesuffix(".body")
+
+
 class Symbolizer:
     """Keeps one llvm-symbolizer for each module, so that no path has to be quoted."""
 
@@ -68,7 +73,7 @@ class Symbolizer:
 
         with self._lock:
             if key not in self._known:
-                found = [(str(item["FunctionName"]), position(item)) for item in self._ask(*key)]
+                found = [(_name(item), position(item)) for item in self._ask(*key)]
                 # What is inlined into the sanitizer's functions is of no use to the reader.
                 if found and "instrumentation/rezzan/" in found[-1][1]:
                     found = found[-1:]

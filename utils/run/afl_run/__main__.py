@@ -105,11 +105,6 @@ def main() -> int:
     if options.send:
         return _send(options, data)
     target = _find_target(options, command)
-    if options.gdb and target.has_peer:
-        raise CampaignError(
-            "under gdb the target has no peer\n"
-            "hint: start it under gdb yourself, then use afl-run --send ADDRESS INPUT"
-        )
     if options.gdb:
         return _end_like(debug(target, data))
     is_hang = options.input.absolute().parent.name.partition(".")[0] == "hangs"
