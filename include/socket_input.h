@@ -6,6 +6,9 @@
 
 #define PEER_DEFAULT_DELIMITER "-=^..^=-"
 
+// Takes the delimiter to our custom mutator, which removes the variable.
+#define PEER_MUTATOR_ENV "__REWIND_DELIMITER"
+
 enum { PEER_FORKS = 64 };  // Of start-up, for which either side can be chosen.
 enum { PEER_PATH_BYTES = 108, PEER_DELIMITER_BYTES = 256, PEER_PLACES_BYTES = 256 };
 

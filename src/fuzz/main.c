@@ -1,12 +1,15 @@
 // afl-fuzz. It becomes the engine, after starting a supervisor if -P profile asks for one.
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "common/alloc.h"
 #include "common/control_block.h"
 #include "common/engine.h"
 #include "common/message.h"
+#include "common/paths.h"
 #include "common/sanitizer_options.h"
 #include "common/settings.h"
 #include "fuzz/campaign.h"
@@ -14,9 +17,30 @@
 #include "fuzz/record.h"
 #include "fuzz/supervisor.h"
 
+// The engine splits its list of mutators at punctuation. So the library is named by a descriptor,
+// which the supervisor inherits and keeps.
+static int open_mutator(const struct control_setup *setup) {
+  if (setup->peer.kind == PEER_NONE || setup->has_mutator) return -1;
+  char *path = paths_library_file("libmessages.so");
+  int fd = open(path, O_RDONLY | O_CLOEXEC);
+  if (fd < 0) fail("cannot open '%s': %s", path, strerror(errno));
+  free(path);
+  return fd;
+}
+
+static void add_mutator(const struct control_setup *setup, int fd) {
+  char *name = checked_format("/proc/%d/fd/%d", setup->supervisor_pid, fd);
+  setenv("AFL_CUSTOM_MUTATOR_LIBRARY", name, true);
+  setenv(PEER_MUTATOR_ENV, setup->peer.delimiter, true);
+  free(name);
+}
+
 static void start_profile_mode(const struct options *options) {
   struct campaign campaign = campaign_prepare(options);
-  campaign.control->setup.supervisor_pid = supervisor_start(&campaign);
+  struct control_setup *setup = &campaign.control->setup;
+  int mutator = open_mutator(setup);
+  setup->supervisor_pid = supervisor_start(&campaign);
+  if (mutator >= 0) add_mutator(setup, mutator);
   control_block_hand_over(&(struct control_block){campaign.control_id, campaign.control});
 }
 

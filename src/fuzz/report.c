@@ -131,6 +131,8 @@ static char *explain(const struct report *report) {
 }
 
 static const char *qualification(const struct policy *policy) {
+  if (policy->settings.has_peer)
+    return equals(policy_mode_name(policy), "fork") ? "; each input now gets a fresh run" : "";
   if (policy->mode == CONTROL_STOCK_LOOP && policy->reason != REASON_LOOP_FASTER)
     return "; the harness runs in its own persistent loop";
   if (policy->use_vfs || equals(policy_mode_name(policy), "fork")) return "";

@@ -143,6 +143,20 @@ static struct result answer_while_profiling(struct server *server) {
   return audit_choose(server, trial, &trial_map, plain);
 }
 
+// With a peer there is no other mode to measure, and a fresh run would cost a whole start-up.
+static struct result answer_by_trial(struct server *server) {
+  uint64_t start = now_ns();
+  struct result result = {RESULT_BAILED, 0};
+  if (input.fits_a_worker && workers_prepare(server))
+    result = workers_try(server, TASK_TRIAL, server->limit_ns);
+  if (crashes_is_one(server, result))
+    result = crashes_confirm(server, stock_answer(server));
+  else if (result.kind != RESULT_ENDED)
+    result = stock_answer(server);
+  timing_add(&server->status->profiling, start);
+  return result;
+}
+
 // The engine saves a hang once it has timed out again under a longer limit.
 static bool is_retry_of_hang(const struct server *server, struct result before, uint64_t limit_ns) {
   return before.kind == RESULT_TIMED_OUT && input.is_repeat && limit_ns > server->limit_ns;
@@ -154,6 +168,7 @@ static struct result choose_answer(struct server *server, bool needs_fork) {
   enum control_mode mode = current_mode(server);
   if (mode == CONTROL_FORK || mode == CONTROL_STOCK_LOOP) workers_stop(server);
   if (mode == CONTROL_STOCK_LOOP) return loop_answer(server);
+  if (mode == CONTROL_PROFILING && sockets_are_input()) return answer_by_trial(server);
   if (mode == CONTROL_PROFILING) return answer_while_profiling(server);
   if (mode == CONTROL_REWIND && !needs_fork) return answer_by_rewinding(server);
   return answer_by_forking(server);

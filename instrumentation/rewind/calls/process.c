@@ -3,27 +3,27 @@
 #include <asm/prctl.h>
 #include <errno.h>
 #include <linux/capability.h>
+#include <linux/seccomp.h>
 #include <sched.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
-#include <linux/seccomp.h>
 
 #include "base/bytes.h"
 #include "base/syscall.h"
+#include "rewind/calls/credentials.h"
 #include "rewind/calls/identity.h"
-#include "rewind/run/run.h"
+#include "rewind/calls/seccomp.h"
+#include "rewind/calls/threads.h"
 #include "rewind/calls/timers.h"
 #include "rewind/memory/limits.h"
-#include "vfs/host.h"
-#include "vfs/vfs.h"
-#include "rewind/calls/credentials.h"
-#include "rewind/calls/seccomp.h"
 #include "rewind/os/os.h"
 #include "rewind/os/zone.h"
-#include "rewind/calls/threads.h"
+#include "rewind/run/run.h"
 #include "rewind/threads/cpu_time.h"
+#include "vfs/host.h"
+#include "vfs/vfs.h"
 
 // A prctl setting that matters only to calls that bail, or that the runtime needs for itself. The
 // kernel never hears of the target's value.
@@ -82,7 +82,10 @@ void process_start(void) {
   raw_syscall(SYS_prctl, PR_SET_THP_DISABLE, 1);
 }
 
-void process_pass_fork(void) { current.settings[DEATH_SIGNAL] = current.settings[SUBREAPER] = 0; }
+void process_pass_fork(void) {
+  current.settings[DEATH_SIGNAL] = current.settings[SUBREAPER] = 0;
+  changed.settings = true;
+}
 
 void process_checkpoint(void) {
   snapshot = current;
@@ -94,7 +97,9 @@ void process_checkpoint(void) {
   changed = (__typeof__(changed)){0};
 }
 
-static long bail_on_limit(void) { return run_bail(WHY_SETTING, "sets a limit that cannot be imitated"); }
+static long bail_on_limit(void) {
+  return run_bail(WHY_SETTING, "sets a limit that cannot be imitated");
+}
 
 // The engine ends a run long before most limits on its CPU time could.
 void process_begin_run(void) {
@@ -141,7 +146,7 @@ static bool is_left_to_kernel(int resource) {
 // Does what the kernel's limit alone would not. Returns false if the run must bail.
 static bool enforce(int resource, rlim_t limit) {
   switch (resource) {
-    case RLIMIT_CPU: 
+    case RLIMIT_CPU:
       if (run_has_snapshot()) timers_bail_at_cpu_time(limit);
       return true;
     case RLIMIT_STACK: return !run_has_snapshot() || limits_apply_to_stack(limit, target_frame.rsp);
@@ -182,7 +187,8 @@ static long exchange_limit(unsigned resource, const void *given, void *wanted) {
 long process_limit(const struct call *call) {
   const long *arg = call->arg;
   if (call->number == SYS_prlimit64) {
-    if (!identity_is_self(arg[0])) return run_bail(WHY_PROCESS, "asks about another process's limits");
+    if (!identity_is_self(arg[0]))
+      return run_bail(WHY_PROCESS, "asks about another process's limits");
     return exchange_limit(arg[1], (const void *)arg[2], (void *)arg[3]);
   }
   if (!arg[1]) return call_pass(call);
@@ -231,7 +237,8 @@ long process_control(const struct call *call) {
 }
 
 long process_set_affinity(const struct call *call) {
-  if (!identity_is_self(call->arg[0])) return run_bail(WHY_PROCESS, "sets another process's affinity");
+  if (!identity_is_self(call->arg[0]))
+    return run_bail(WHY_PROCESS, "sets another process's affinity");
   changed.affinity = true;
   return identity_pass(call);
 }

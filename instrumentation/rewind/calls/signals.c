@@ -6,6 +6,7 @@
 #include "base/syscall.h"
 #include "rewind/calls/arguments.h"
 #include "rewind/calls/credentials.h"
+#include "rewind/calls/fork.h"
 #include "rewind/calls/identity.h"
 #include "rewind/run/draws.h"
 #include "rewind/run/run.h"
@@ -127,6 +128,7 @@ static long send(struct thread *thread, const siginfo_t *info) {
 }
 
 static long send_elsewhere(const struct call *call, int id, int number) {
+  if (fork_has_left(id)) return 0;
   if (thread_id_is_virtual(id)) return -ESRCH;
   return is_signal(number) ? run_bail(WHY_PROCESS, "signals another process") : call_pass(call);
 }

@@ -8,6 +8,7 @@
 #include "base/bytes.h"
 #include "base/syscall.h"
 #include "rewind/calls/arguments.h"
+#include "rewind/calls/fork.h"
 #include "rewind/calls/identity.h"
 #include "rewind/calls/process.h"
 #include "rewind/run/draws.h"
@@ -55,7 +56,7 @@ long threads_clone(const struct call *call) {
   struct clone_args arguments;
   long error = read_clone_arguments(&arguments, call);
   if (error) return error;
-  if (!(arguments.flags & CLONE_THREAD)) return run_bail(WHY_PROCESS, "starts a process");
+  if (!(arguments.flags & CLONE_THREAD)) return fork_follow(call);
   if ((arguments.flags & ~OPTIONS_OF_THREADS) != SHARED_BY_THREADS || arguments.exit_signal ||
       arguments.set_tid_size)
     return run_bail(WHY_THREAD, "starts a thread with flags %lx", (long)arguments.flags);

@@ -106,13 +106,15 @@ void threads_begin_run(void) {
   load_registers(threads.current);
 }
 
+int thread_new_id(void) { return FIRST_VIRTUAL_ID + (int)++threads.created; }
+
 struct thread *thread_create(void) {
   struct slot *slot = take_slot();
   if (!slot) return NULL;
   const struct thread *parent = threads.current;
   struct thread *thread = &slot->thread, **link = &threads.first;
   *thread = (struct thread){
-      .id = FIRST_VIRTUAL_ID + (int)++threads.created,
+      .id = thread_new_id(),
       .signals = {.mask = parent->signals.mask, .alternate_stack.ss_flags = SS_DISABLE},
       .settings = parent->settings};
   save_registers(thread);

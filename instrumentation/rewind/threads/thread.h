@@ -98,6 +98,7 @@ struct thread *thread_find(int id);
 
 // Whether `id` is one that only a thread of the target's can have had.
 bool thread_id_is_virtual(int id);
+int thread_new_id(void);
 
 void thread_switch_to(struct thread *thread);
 

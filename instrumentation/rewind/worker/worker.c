@@ -9,18 +9,16 @@
 #include "base/syscall.h"
 #include "base/text.h"
 #include "rewind/calls/credentials.h"
+#include "rewind/calls/fork.h"
 #include "rewind/calls/identity.h"
 #include "rewind/calls/kernel_files.h"
 #include "rewind/calls/memory.h"
 #include "rewind/calls/process.h"
 #include "rewind/calls/seccomp.h"
 #include "rewind/clock/clock.h"
-#include "rewind/threads/cpu_time.h"
-#include "rewind/signals/timers.h"
-#include "rewind/gate/vdso.h"
 #include "rewind/gate/delivery.h"
 #include "rewind/gate/gate.h"
-#include "rewind/scheduler/scheduler.h"
+#include "rewind/gate/vdso.h"
 #include "rewind/memory/snapshot.h"
 #include "rewind/os/os.h"
 #include "rewind/os/private_fds.h"
@@ -30,6 +28,9 @@
 #include "rewind/run/observe.h"
 #include "rewind/run/run.h"
 #include "rewind/run/stopwatch.h"
+#include "rewind/scheduler/scheduler.h"
+#include "rewind/signals/timers.h"
+#include "rewind/threads/cpu_time.h"
 #include "rewind/worker/handoff.h"
 #include "rewind/worker/startup.h"
 #include "rewind/worker/stock_fork.h"
@@ -103,9 +104,11 @@ static const char *start_files(void) {
 
 static void start_threads_and_clock(void) {
   if (!processor_start()) handoff_refuse(WHY_SYSTEM, "the processor has no XSAVE");
-  if (!threads_start()) handoff_refuse(WHY_MEMORY_LIMIT, "the -m limit leaves no room for a worker");
+  if (!threads_start())
+    handoff_refuse(WHY_MEMORY_LIMIT, "the -m limit leaves no room for a worker");
   signals_start();
-  if (!delivery_start()) handoff_refuse(WHY_MEMORY_LIMIT, "the -m limit leaves no room for a worker");
+  if (!delivery_start())
+    handoff_refuse(WHY_MEMORY_LIMIT, "the -m limit leaves no room for a worker");
   if (!vdso_patch()) handoff_refuse(WHY_SYSTEM, "the system forbids patching the vDSO");
   clock_start();
   timers_start();
@@ -124,6 +127,7 @@ static void start(void) {
     handoff_refuse(WHY_SYSTEM, "the kernel has no Syscall User Dispatch (Linux 5.11 or later)");
   process_start();
   seccomp_start();
+  fork_start(worker.control->parent_forks);
   if (&__rezzan_is_rewound) __rezzan_is_rewound = 1;
   target_frame = (struct frame){.rip = (long)stack_leave, .rsp = (long)stack_spare};
 }
@@ -140,6 +144,7 @@ static void take_snapshot(enum link_start start) {
   signals_checkpoint();
   process_checkpoint();
   identity_checkpoint();
+  fork_checkpoint();
   credentials_checkpoint();
   seccomp_checkpoint();
   require(WHY_MAPPING, snapshot_take());
@@ -155,6 +160,7 @@ static bool rewind_process(bool observes) {
   timers_rewind();
   signals_rewind();
   identity_rewind();
+  fork_rewind();
   credentials_rewind();
   seccomp_rewind();
   memory_rewind_hints();

@@ -2,6 +2,7 @@
 
 #include "files/signal_queue.h"
 #include "files/timer.h"
+#include "net/peer.h"
 
 #define ALWAYS_WATCHED (EPOLLERR | EPOLLHUP)
 #define BEHAVIOUR_BITS (EPOLLET | EPOLLONESHOT | EPOLLWAKEUP | EPOLLEXCLUSIVE)
@@ -117,7 +118,7 @@ long epoll_control(struct file *instance, int operation, int fd, struct file *ta
     remove_watch(watch);
     return 0;
   }
-  if (event.events & EPOLLEXCLUSIVE) bail(WHY_CALL, "the run uses EPOLLEXCLUSIVE");
+  if (event.events & EPOLLEXCLUSIVE) bail_unless_isolated(WHY_CALL, "the run uses EPOLLEXCLUSIVE");
   if (event.events & EPOLLET && target->real_fd >= 0)
     bail(WHY_CALL, "a kernel file is edge-triggered");
   if (!watch) watch = add_watch(instance->inode, fd, target);
