@@ -12,7 +12,8 @@ from .catalog import CONFIGS, TARGETS
 from .plan import SECTIONS, Choices
 from .toolchain import BUILD
 
-FULL = {"campaigns": 1, "seconds": 20, "trials": 3, "replay_seconds": 1, "bug_seconds": 10}
+FULL = {"seconds": 20, "replay_seconds": 1, "bug_seconds": 10}
+CAMPAIGN_TRIALS, SHORT_TRIALS = 1, 3
 # Only targets that compile in seconds, so that the first run is quick too.
 QUICK = {
     "sections": ["campaign", "replay"],
@@ -53,13 +54,13 @@ def _parser() -> argparse.ArgumentParser:
         about = f"some of {', '.join(known)}"
         add(f"--{name}", type=_names_from(known), default=list(known), metavar="A,B", help=about)
     for name, about in (
-        ("campaigns", "repeats of each campaign"),
         ("seconds", "length of the timed part of a campaign"),
-        ("trials", "repeats of each replay, and of the other short measurements"),
         ("replay-seconds", "length of the timed part of a replay"),
         ("bug-seconds", "limit of the search for a planted bug"),
     ):
         add(f"--{name}", type=positive, metavar="N", help=f"{about} (%(default)s)")
+    about = f"repeats ({CAMPAIGN_TRIALS} of a campaign, {SHORT_TRIALS} of the rest)"
+    add("--trials", type=positive, metavar="N", help=about)
     add("--timeout-ms", type=positive, metavar="N", help="the engine's limit on one run")
     add("--cores", type=_cores, default=1, metavar="N", help="targets measured at a time (1)")
     add("--output", type=Path, default=BUILD / "bench", metavar="FOLDER", help="for the results")
@@ -86,4 +87,6 @@ def parse() -> tuple[argparse.Namespace, Choices]:
         parser.set_defaults(sections=own_program.SECTIONS, configs=MAIN_CONFIGS)
     options, _ = parse_with_command(parser)
     options.targets = [own] if own else [TARGETS[name] for name in options.targets]
+    options.campaigns = options.trials or CAMPAIGN_TRIALS
+    options.trials = options.trials or SHORT_TRIALS
     return options, Choices(**{name: getattr(options, name) for name in Choices.__annotations__})

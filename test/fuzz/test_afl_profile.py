@@ -149,6 +149,13 @@ def test_profile_without_scenes_or_times_opens_whole(tmp_path):
     assert "Warning" not in text and "Snapshot" not in text
 
 
+def test_campaign_that_never_started_is_not_told_to_add_the_option(start, target, tmp_path):
+    (tmp_path / "none").mkdir()
+    assert start([target("configured")], seeds="none").process.wait(60) != 0
+    text = explain(tmp_path / "out")
+    assert "has not got past its dry run" in text and "Add -P" not in text
+
+
 def test_folder_without_a_campaign(tmp_path):
     done = run([BIN / "afl-profile", tmp_path], check=False)
     assert done.returncode == 1 and "holds no campaign" in done.stderr

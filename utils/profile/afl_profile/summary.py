@@ -15,8 +15,9 @@ Stats = dict[str, int | float | str]
 
 # The mode of an instance that runs without -P profile.
 STOCK = "stock"
-# The mode of one whose statistics are damaged.
+# The mode of one whose statistics are damaged, or not yet written.
 UNKNOWN = "unknown"
+_NOT_STARTED = "AFL++ has not got past its dry run"
 
 _NUMBERS = (
     *("reprofiles", "runs_profiling", "runs_rewound", "runs_forked", "rewound_share"),
@@ -79,6 +80,8 @@ def _read_ours(instance: Instance, engine: dict[str, str]) -> dict[str, str]:
     path, ours = instance.folder / "profile_stats", instance.profile_stats()
     # A campaign writes `profile` a moment before this file.
     has_begun = (instance.folder / "profile").exists() and not instance.is_running()
+    if not (path.exists() or has_begun or engine):
+        return {"mode": UNKNOWN, "mode_reason": _NOT_STARTED}
     if not (path.exists() or has_begun) or _is_left_over(ours, engine):
         return {"mode": STOCK, "mode_reason": "not started with -P profile"}
     if not path.exists():
@@ -113,7 +116,7 @@ def summarize(instance: Instance) -> Summary:
         ours = _read_ours(instance, engine)
     mode, reason = ours.pop("mode"), ours.pop("mode_reason")
     with _noting(problems):
-        if mode != STOCK:
+        if mode != STOCK and reason != _NOT_STARTED:
             profile = read_profile(instance.folder / "profile")
     with _noting(problems):
         command = shlex.join(read_record(instance).command) or None
