@@ -12,6 +12,8 @@
 #include <sys/socket.h>
 #include <time.h>
 
+#include "vfs/host.h"
+
 static int64_t tick(void) {
   struct timespec first, now;
   clock_gettime(CLOCK_REALTIME, &first);
@@ -226,6 +228,23 @@ SCENARIO(proc_shows_the_targets_pid_mappings_and_descriptors) {
     off_t expected = status.st_size ? 4 : 0;
     CHECK(VIRTUAL(stat, "/proc/self/fd", &status) == 0 && status.st_size == expected);
   }
+}
+
+SCENARIO(the_uptime_and_a_uuid_are_draws) {
+  start_vfs("input", false);
+  CHECK(VIRTUAL(open, "/proc/uptime", O_RDONLY) == 3);
+  CHECK(VIRTUAL(open, "/proc/sys/kernel/random/uuid", O_RDONLY) == 4);
+  may_draw = false;
+  for (int fd = 3; fd <= 4; fd++) CHECK(VIRTUAL(read, fd, buffer, 99) == CALL_NEEDS_INPUT);
+  checkpoint();
+  char *rest, first[99] = "";
+  CHECK(VIRTUAL(read, 3, buffer, 99) > 0);
+  double lag = (double)host_clock(CLOCK_BOOTTIME) / 1e9 - strtod(buffer, &rest);
+  CHECK(lag >= 0 && lag < 60 && rest[-3] == '.' && rest[0] == ' ' && strtod(rest, NULL) > 0);
+  CHECK(VIRTUAL(read, 4, first, 98) == 37 && strspn(first, "0123456789abcdef-") == 36);
+  CHECK(first[14] == '4' && strchr("89ab", first[19]) && VIRTUAL(read, 4, buffer, 99) == 0);
+  next_run();
+  CHECK(VIRTUAL(read, 4, buffer, 99) == 37 && memcmp(first, buffer, 37));
 }
 
 SCENARIO(only_set_up_may_read_the_status_of_the_process) {

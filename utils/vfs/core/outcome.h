@@ -12,6 +12,7 @@
 #include "base/call.h"
 #include "base/check.h"
 #include "base/syscall.h"
+#include "host.h"
 #include "reasons.h"
 
 typedef long call_handler(const struct call *call);
@@ -50,6 +51,11 @@ noreturn void leave_for_input(void);
 static inline void require_input(void) {
   if (!is_past_checkpoint) leave_for_input();
   has_read_input = true;
+}
+
+// Comes before random bytes or a clock reading, which the host may want each run to draw anew.
+static inline void require_draw(void) {
+  if (!is_past_checkpoint && !host_may_draw()) leave_for_input();
 }
 
 #define kernel(...) (has_reached_kernel = true, raw_syscall(__VA_ARGS__))

@@ -41,7 +41,7 @@ static long read_zeros(struct file *file, struct io *io) {
 
 static long read_random(struct file *file, struct io *io) {
   (void)file;
-  if (!is_past_checkpoint && !host_may_draw()) require_input();
+  require_draw();
   size_t total = io->left;
   while (io->left) {
     size_t span = io_span(io);

@@ -36,7 +36,7 @@ struct itimerspec timer_setting(struct inode *inode) {
 
 void timer_set(struct inode *inode, const struct itimerspec *setting, bool is_absolute) {
   struct timer *timer = inode->timer;
-  if (!is_past_checkpoint && !host_may_draw()) leave_with(CALL_NEEDS_INPUT);
+  require_draw();
   timer->countdown = countdown_from(setting, is_absolute ? 0 : host_clock(timer->clock));
   timer->expirations = 0;
 }

@@ -25,7 +25,7 @@ static struct entry *first_slots[2][FIRST_SLOTS];
 static struct table cached = {first_slots[0], FIRST_SLOTS - 1, 0};
 static struct table overlay = {first_slots[1], FIRST_SLOTS - 1, 0};  // Journalled.
 static struct entry **cached_end = &tree.oldest;
-static struct entry *input;
+static struct entry *input, *latest_news;
 static bool is_input_there;
 
 static uint32_t hash_of(const struct inode *folder, const char *name, size_t length) {
@@ -217,8 +217,9 @@ void entry_set(struct entry *entry, struct inode *inode) {
 void entry_announce(struct entry *entry) {
   if (entry->is_news) return;
   entry->is_news = true;
-  entry->next_news = tree.news;
-  tree.news = entry;
+  entry->next_news = NULL;
+  *(tree.news ? &latest_news->next_news : &tree.news) = entry;
+  latest_news = entry;
 }
 
 void entry_ask(struct entry *entry) {
