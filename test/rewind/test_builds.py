@@ -119,7 +119,7 @@ def test_cmplog_server_logs_what_a_fork_logs(compare, tmp_path):
 
 
 def test_runtime_uses_next_to_nothing_of_the_targets_libc():
-    listing = run(["llvm-nm-14", "--dynamic", "--format=posix", LIB / "librewind.so"]).stdout
+    listing = run(["nm", "--dynamic", "--format=posix", LIB / "librewind.so"]).stdout
     symbols = [line.replace("@", " ", 1).split() for line in listing.splitlines()]
     imports = {words[0] for words in symbols if "U" in words}
     exports = {words[0] for words in symbols if "T" in words or "D" in words or "B" in words}

@@ -23,7 +23,7 @@
 #define CONSEQUENCES (SIGNAL_BIT(SIGPIPE) | SIGNAL_BIT(SIGXFSZ))
 #define CAUGHT (FAULTS | CONSEQUENCES | SIGNAL_BIT(SIGSYS) | SIGNAL_BIT(TICK_SIGNAL))
 
-enum { SYS_USER_DISPATCH = 2, STACK_BYTES = 32 << 10 };
+enum { CODE_USER_DISPATCH = 2, STACK_BYTES = 32 << 10 };
 
 static struct range own_code;
 
@@ -98,7 +98,7 @@ static void take_fault(const siginfo_t *info, mcontext_t *machine) {
 static void route(int number, siginfo_t *info, ucontext_t *context) {
   greg_t *registers = context->uc_mcontext.gregs;
   bool is_sent = info->si_code == SI_USER;
-  if (number == SIGSYS && info->si_code == SYS_USER_DISPATCH) {
+  if (number == SIGSYS && info->si_code == CODE_USER_DISPATCH) {
     enter_gate(info, registers);
   } else if (number == TICK_SIGNAL && info->si_code == SI_TIMER) {
     take_tick(registers);
