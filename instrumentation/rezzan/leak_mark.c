@@ -1,11 +1,13 @@
 #include "rezzan/leak_mark.h"
 
+#include <emmintrin.h>
+
 #include "rezzan/heap_header.h"
 #include "rezzan/mappings.h"
 
 typedef uintptr_t __attribute__((aligned(1), may_alias)) loose_pointer;
 
-enum { NO_BLOCK = UINT32_MAX };
+enum { NO_BLOCK = UINT32_MAX, LINE_BYTES = 256 };
 
 // Not among the roots, since it points to a block.
 HEAP_HOT static struct {
@@ -40,7 +42,7 @@ static void reach_if_old(struct counted *block) {
   if (block->is_old) reach(block);
 }
 
-static inline void scan(struct range range, void (*found)(struct counted *)) {
+static inline void scan_words(struct range range, void (*found)(struct counted *)) {
   size_t step = options.use_unaligned ? 1 : REZZAN_WORD;
   const struct range span = mark.span;
   for (uintptr_t at = round_up(range.begin, step); at + REZZAN_WORD <= range.end; at += step) {
@@ -50,6 +52,22 @@ static inline void scan(struct range range, void (*found)(struct counted *)) {
     if (block) found(block);
     if (!mark.lost) return;
   }
+}
+
+static inline bool is_blank(uintptr_t line) {
+  __m128i any = _mm_setzero_si128();
+  for (size_t i = 0; i < LINE_BYTES / sizeof any; i++)
+    any = _mm_or_si128(any, _mm_loadu_si128((const __m128i *)line + i));
+  return _mm_movemask_epi8(_mm_cmpeq_epi8(any, _mm_setzero_si128())) == 0xffff;
+}
+
+// Globals are mostly zero.
+static inline void scan(struct range range, void (*found)(struct counted *)) {
+  uintptr_t at = range.begin;
+  for (; !options.use_unaligned && at % REZZAN_WORD == 0 && at + LINE_BYTES <= range.end && mark.lost;
+       at += LINE_BYTES)
+    if (!is_blank(at)) scan_words((struct range){at, at + LINE_BYTES}, found);
+  scan_words((struct range){at, range.end}, found);
 }
 
 static void scan_readable(struct range range, void (*found)(struct counted *)) {
