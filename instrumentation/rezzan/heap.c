@@ -29,7 +29,8 @@ static uint64_t junk_word = REZZAN_JUNK;
 void heap_init(void) {
   if (options.max_allocation_size_mb) max_bytes = (size_t)options.max_allocation_size_mb << 20;
   junk_word = (uint8_t)options.malloc_fill_byte * (UINT64_MAX / UINT8_MAX);
-  tiny_limit = min_size(TINY_BYTES, options.max_malloc_fill_size) + 1;
+  if (options.redzone <= sizeof(struct header))
+    tiny_limit = min_size(TINY_BYTES, options.max_malloc_fill_size) + 1;
   struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
   raw_syscall(SYS_getrlimit, RLIMIT_AS, &limit);
   small_init(limit.rlim_cur);

@@ -7,6 +7,7 @@
 
 enum {
   MARGIN_BYTES = 8192,
+  MAX_REDZONE_BYTES = 2048,
   // The quarantine is dealt out over several lists, so that each block is fetched well ahead.
   LANES = 8,
   // After this many slots a run is not short, and small slots are cut in batches.
@@ -48,7 +49,7 @@ static inline size_t tiny_redzone_for(size_t bytes) {
 
 static inline size_t redzone_for(size_t bytes) {
   if (bytes <= TINY_BYTES) return tiny_redzone_for(bytes);
-  return bytes <= 4096 ? 128 : min_size(1UL << (log2_floor(bytes - 1) - 4), 2048);
+  return bytes <= 4096 ? 128 : min_size(1UL << (log2_floor(bytes - 1) - 4), MAX_REDZONE_BYTES);
 }
 
 // The header of the next slot completes the right redzone.

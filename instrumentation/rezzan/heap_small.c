@@ -31,6 +31,10 @@ struct area {
 
 HEAP_HOT struct slots slots;
 
+static inline size_t left_redzone(size_t capacity) {
+  return max_size(redzone_for(capacity), min_size(options.redzone, MAX_REDZONE_BYTES));
+}
+
 // Under a memory limit, smaller areas are tried.
 static bool add_area(size_t bytes) {
   uintptr_t begin;
@@ -69,7 +73,7 @@ static void populate(uintptr_t begin, uintptr_t end) {
 // For a slot that reaches into the margin. Areas grow with the heap, so there are few.
 __attribute__((noinline)) static uintptr_t cut_at_margin(size_t unset, size_t padded,
                                                          size_t capacity, size_t alignment) {
-  size_t left = redzone_for(capacity);
+  size_t left = left_redzone(capacity);
   if ((!slots.area || slots.next + left + alignment + capacity + MARGIN_BYTES > slots.area->end) &&
       !add_area(max_size(LEAST_AREA_BYTES, round_up(slots.mapped_bytes / 2, PAGE_BYTES))))
     return 0;
@@ -84,7 +88,7 @@ __attribute__((noinline)) static uintptr_t cut_at_margin(size_t unset, size_t pa
 }
 
 static inline uintptr_t cut(size_t unset, size_t padded, size_t capacity, size_t alignment) {
-  uintptr_t block = round_up(slots.next + redzone_for(capacity), alignment);
+  uintptr_t block = round_up(slots.next + left_redzone(capacity), alignment);
   if (block + capacity + MARGIN_BYTES > slots.filled)
     return cut_at_margin(unset, padded, capacity, alignment);
   slots.next = block + capacity;

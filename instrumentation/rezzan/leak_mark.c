@@ -64,7 +64,8 @@ static inline bool is_blank(uintptr_t line) {
 // Globals are mostly zero.
 static inline void scan(struct range range, void (*found)(struct counted *)) {
   uintptr_t at = range.begin;
-  for (; !options.use_unaligned && at % REZZAN_WORD == 0 && at + LINE_BYTES <= range.end && mark.lost;
+  for (;
+       !options.use_unaligned && at % REZZAN_WORD == 0 && at + LINE_BYTES <= range.end && mark.lost;
        at += LINE_BYTES)
     if (!is_blank(at)) scan_words((struct range){at, at + LINE_BYTES}, found);
   scan_words((struct range){at, range.end}, found);

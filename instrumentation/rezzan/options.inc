@@ -55,6 +55,7 @@ OPTION(flag, poison_array_cookie, true, true, "Report an access to the count of 
 OPTION(flag, print_summary, true, true, "End each report with a SUMMARY line.")
 OPTION(flag, print_suppressions, true, true, "List the suppressions that hid a leak.")
 OPTION(number, quarantine_size_mb, 16, 16, "Freed memory that is kept from reuse.")
+OPTION(number, redzone, 16, 16, "The least distance between two blocks, up to 2048.")
 OPTION(flag, replace_intrin, true, true, "Another name for intercept_intrin.")
 OPTION(flag, replace_str, true, true, "Report the functions that copy or measure strings.")
 OPTION(flag, report_as_asan, false, false,

@@ -11,7 +11,7 @@ static const char with_any_value[] =
     "legacy_pthread_cond log_pointers log_threads max_free_fill_size max_redzone "
     "max_uar_stack_size_log min_uar_stack_size_log no_huge_pages_for_shadow print_cmdline "
     "print_full_thread_history print_legend print_module_map print_scariness print_stats "
-    "protect_shadow_gap redzone resolution sancov_path sleep_after_init strip_env "
+    "protect_shadow_gap resolution sancov_path sleep_after_init strip_env "
     "symbolize_vs_style thread_local_quarantine_size_kb uar_noreserve unmap_shadow_on_exit "
     "use_madv_dontdump verbosity verify_asan_link_order windows_hook_rtl_allocators ";
 static const char when_off[] =

@@ -3,20 +3,22 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <limits.h>
+#include <stdlib.h>
 #include <sys/auxv.h>
 
 #include "base/bytes.h"
 #include "base/text.h"
 #include "rezzan/fatal.h"
 #include "rezzan/file.h"
-#include "rezzan/interpose.h"
+#include "rezzan/linked.h"
 #include "rezzan/memory.h"
 #include "rezzan/pattern.h"
 #include "rezzan/printer.h"
-#include "rezzan/symbolizer.h"
+#include "rezzan/symbol_table.h"
 
 OPTIONAL const char *__asan_default_suppressions(void);
 OPTIONAL const char *__lsan_default_suppressions(void);
+OPTIONAL char *__cxa_demangle(const char *name, char *buffer, size_t *capacity, int *status);
 
 enum kind { CALL_NAME, CALL_VIA_FUNCTION, CALL_VIA_LIBRARY, LEAK, OTHER };
 enum { MAX_RULES = 1 << 16, LEAK_CONTEXT_FRAMES = 30, VERDICTS = 1 << 12 };
@@ -29,7 +31,7 @@ struct rule {
 
 // Asking the symbolizer is slow, and the same places come up again and again.
 struct verdict {
-  uintptr_t pc;
+  uintptr_t key;  // A pc, or the id of a trace.
   enum kind kind;
   struct rule *rule;
 };
@@ -38,7 +40,7 @@ struct verdict {
 static struct {
   size_t count;
   bool has_kind[OTHER + 1];
-  struct verdict verdicts[VERDICTS];
+  struct verdict verdicts[VERDICTS], leak_verdicts[VERDICTS];
   struct rule rules[MAX_RULES];
 } * table;
 
@@ -114,9 +116,19 @@ static struct rule *rule_for_module(enum kind kind, uintptr_t pc) {
   return rule_for(kind, symbol.module);
 }
 
+static struct rule *rule_for_symbol(enum kind kind, uintptr_t pc) {
+  struct symbol symbol = symbolizer_locate(pc);
+  const char *name = symbol_table_function(&symbol);
+  if (!name || !string_after(name, "_Z")) return rule_for(kind, name);
+  char *demangled = LINKED(__cxa_demangle) ? LINKED(__cxa_demangle)(name, NULL, NULL, NULL) : NULL;
+  struct rule *rule = rule_for(kind, demangled);
+  free(demangled);
+  return rule;
+}
+
 static struct rule *rule_for_source(enum kind kind, uintptr_t pc) {
   struct verdict *verdict = &table->verdicts[pc % VERDICTS];
-  if (verdict->pc == pc && verdict->kind == kind) return verdict->rule;
+  if (verdict->key == pc && verdict->kind == kind) return verdict->rule;
   struct symbol symbols[SYMBOLIZER_MAX_INLINED];
   struct rule *rule = NULL;
   for (size_t i = 0, count = symbolizer_ask(pc, symbols); i < count && !rule; i++) {
@@ -133,6 +145,11 @@ static struct rule *search(const struct trace *trace, enum kind kind,
   for (size_t i = 0; table && table->has_kind[kind] && i < trace->count && !rule; i++)
     rule = rule_at(kind, trace->frames[i] - 1);
   return rule;
+}
+
+// The slowest way comes last.
+static struct rule *search_functions(const struct trace *trace, enum kind kind) {
+  return search(trace, kind, rule_for_symbol) ?: search(trace, kind, rule_for_source);
 }
 
 // The name that the program used: memcpy for __memcpy_chk and __rezzan_memcpy, too.
@@ -166,14 +183,17 @@ bool suppressions_cover_call(const struct trace *trace) {
   name_function(trace->frames[0] - 1, name, sizeof name);
   return is_turned_off(name) || rule_for(CALL_NAME, name) ||
          search(trace, CALL_VIA_LIBRARY, rule_for_module) ||
-         search(trace, CALL_VIA_FUNCTION, rule_for_source);
+         search_functions(trace, CALL_VIA_FUNCTION);
 }
 
 bool suppressions_cover_leak(trace_id allocated, size_t bytes) {
   struct trace trace;
   if (!table || !trace_get(allocated, &trace)) return false;
-  struct rule *rule =
-      search(&trace, LEAK, rule_for_module) ?: search(&trace, LEAK, rule_for_source);
+  struct verdict *verdict = &table->leak_verdicts[allocated % VERDICTS];
+  if (verdict->key != allocated)
+    *verdict = (struct verdict){
+        allocated, LEAK, search(&trace, LEAK, rule_for_module) ?: search_functions(&trace, LEAK)};
+  struct rule *rule = verdict->rule;
   if (!rule) return false;
   rule->leaks++;
   rule->leaked_bytes += bytes;

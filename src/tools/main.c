@@ -9,6 +9,7 @@
 #include "common/engine.h"
 #include "common/engine_environment.h"
 #include "common/message.h"
+#include "common/sanitizer_options.h"
 #include "tools/rewound.h"
 #include "tools/script.h"
 #include "tools/single.h"
@@ -49,6 +50,7 @@ int main(int argc, char **argv) {
     engine_exec(engine, arguments);
 
   refuse_bad_options(&options, has_peer);
+  sanitizer_check_options(*options.target);
   if (options.wants_profile && options.tool == TOOL_CMIN)
     script_exec(engine, arguments, variables.items);
   if (options.wants_profile && options.has_inputs) rewound_prepare(&options);

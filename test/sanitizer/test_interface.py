@@ -101,7 +101,7 @@ def test_sources_of_options(program, tmp_path):
 
 
 def test_one_line_names_what_is_ignored(program):
-    options = "redzone=64:detect_odr_violation=0:colour=1:strict_init_order=true:colour=2"
+    options = "max_redzone=64:detect_odr_violation=0:colour=1:strict_init_order=true:colour=2"
     done = attempt(program, "none", options)
     assert (
         done.stderr == "ReZZan: warning: these options have no effect: colour strict_init_order\n"

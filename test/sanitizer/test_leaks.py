@@ -76,3 +76,12 @@ def test_only_the_input_that_leaks_is_saved(tmp_path, kind):
     campaign = fuzz(tmp_path, [target], seeds=[b"M"], seconds=60, env=until_crash)
     assert {crash.read_bytes()[:1] for crash in campaign.inputs("crashes")} == {b"L"}
     assert campaign.inputs("crashes_unconfirmed") == []
+
+
+def test_suppressed_leak_keeps_runs_rewound(tmp_path):
+    target = build(FAULTY / "leaky_harness.c", tmp_path / "target", "-O0", "-DPLAIN", env=LEAKS)
+    (tmp_path / "rules").write_text("leak:LLVMFuzzerTestOneInput")
+    options = {"LSAN_OPTIONS": f"symbolize=0:suppressions={tmp_path}/rules"}
+    campaign = fuzz(tmp_path, [target], seeds=[b"L" * 30], seconds=4, env=options)
+    assert campaign.inputs("crashes") == []
+    assert int(campaign.ours["runs_rewound"]) > 10 * int(campaign.ours["runs_forked"])
