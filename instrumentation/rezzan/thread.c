@@ -15,6 +15,7 @@
 #include "rezzan/heap.h"
 #include "rezzan/interpose.h"
 #include "rezzan/lock.h"
+#include "rezzan/seal.h"
 #include "rezzan/stack.h"
 
 #define MAX_MAIN_STACK_BYTES (1UL << 30)
@@ -105,6 +106,8 @@ static void *run_thread(void *argument) {
   pthread_cleanup_push(fault_remove_stack, fault_add_stack());
   void *own_argument = start->argument;
   heap_free(argument, 0);
+  // A worker tries races within a few instructions of a call, so one comes after our own set-up.
+  if (__rezzan_is_rewound) raw_syscall(SYS_rt_sigprocmask, 0, NULL, NULL, sizeof(uint64_t));
   result = routine(own_argument);
   pthread_cleanup_pop(true);
   return result;

@@ -18,6 +18,8 @@ enum {
   DIRECTION_FLAG = 0x400,
   ARITHMETIC_FLAGS = 0x8d5,
   LEGACY_SPARE_OFFSET = 464,
+  HEADER_OFFSET = 512,
+  X87_AND_SSE = 3,
 };
 
 // The kernel's ucontext, which ends before most of glibc's.
@@ -84,6 +86,8 @@ static bool write_units(uintptr_t to) {
   const uint32_t end_mark = FP_XSTATE_MAGIC2;
   bytes_fill(area.bytes, 0, units_bytes());
   units_save(area.bytes);
+  // A handler that edits the older registers need not know of the header, so they count as present.
+  area.bytes[HEADER_OFFSET] |= X87_AND_SSE;
   bytes_copy(area.bytes + LEGACY_SPARE_OFFSET, &description, sizeof description);
   bytes_copy(area.bytes + units_bytes(), &end_mark, sizeof end_mark);
   return !host_copy((void *)to, area.bytes, frame_units_bytes());

@@ -137,7 +137,7 @@ static void start(void) {
 static void take_snapshot(enum link_start start) {
   threads_checkpoint();
   scheduler_checkpoint();
-  clock_checkpoint(start == START_AT_INPUT);
+  clock_checkpoint(start == START_AT_INPUT && run.uses_vfs);
   timers_checkpoint();
   require(WHY_MEMORY_LIMIT, startup_end());
   require(WHY_FILE, run.uses_vfs ? vfs_checkpoint() : kernel_files_checkpoint());
@@ -248,7 +248,8 @@ void worker_live(struct control *control, struct control_server *server, enum li
   run.hang_limit_ns = control->setup.hang_limit_ms * NS_PER_MS;
   protect_control_block(control, server);
   handoff_start(link, control->setup.input_capacity);
-  draws_start(&link->record, link->replays, slot.start == START_AT_DRAW);
+  // Real files have the machine's times, so without the VFS no run may see an old reading.
+  draws_start(&link->record, link->replays, slot.start == START_AT_DRAW || !run.uses_vfs);
   start();
 
   if (!stock_fork_reach()) handoff_refuse(run.reason, run.phrase);
