@@ -77,6 +77,7 @@ class Target:
 SEEDS = ROOT / "testcases"
 _COMMAND = Unit(SOURCES / "command.c")
 _LOOP = Unit(SOURCES / "loop.c")
+_POOL = Unit(SOURCES / "pool.c")
 _DUKTAPE = "/usr/share/duktape/duktape.c"
 _JSON = Unit(SOURCES / "json.cc", needs=("/usr/include/nlohmann/json.hpp", "nlohmann-json3-dev"))
 
@@ -143,6 +144,7 @@ TARGETS = {
             Unit(SOURCES / "image.c", needs=("/usr/include/stb/stb_image.h", "libstb-dev")),
         ),
         _library("json", "json", _JSON),
+        Target("pool", SEEDS / "json-lines", ("@@",), _program("pool", _POOL, _JSON)),
         _libfuzzer_harness("libfuzzer", "json", _JSON),
         _embedded_python("cpython"),
         _embedded_python("cpython-init", "-DHAND_PLACED"),
