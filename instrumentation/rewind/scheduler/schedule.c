@@ -11,8 +11,8 @@ enum {
   CALLS_PER_TURN = 1000,
   // A step costs microseconds. A plan has up to 1 << STEP_BITS, and short ones are likelier.
   STEP_BITS = 9,
-  STEPS_PER_RUN = 1000,
-  LIBRARY_STEPS_PER_PLAN = 2000,
+  PLANS_PER_RUN = 6,
+  LIBRARY_STEPS_PER_PLAN = 300,
 };
 
 static struct {
@@ -20,7 +20,7 @@ static struct {
   uint64_t random;  // 0 in the fixed schedule.
   unsigned calls;
   uint64_t call_odds, step_odds;  // Of ending a turn in each way: one in so many, or 0 for never.
-  unsigned steps_left, library_steps_left, steps_taken;
+  unsigned steps_left, library_steps_left, plans;
   uintptr_t last_step;
 } schedule;
 
@@ -37,8 +37,12 @@ static void draw_schedule(void) {
   schedule.is_drawn = true;
   schedule.random = draws_schedule();
   if (!schedule.random) return;
-  schedule.call_odds = 2UL << random_below(5);
-  schedule.step_odds = random_below(3) ? 0 : 1UL << 2 * random_below(4);
+  // One way at a time: the thread that enters another's window has to get through it undisturbed.
+  if (random_below(3)) {
+    schedule.call_odds = 2UL << random_below(5);
+  } else {
+    schedule.step_odds = 2UL << random_below(1 + random_below(6));
+  }
 }
 
 static bool has_luck(uint64_t odds) { return odds && !random_below(odds); }
@@ -78,12 +82,13 @@ bool schedule_switches_at_call(void) {
 }
 
 void schedule_plan_steps(thread_test *can_go_on) {
-  if (schedule.steps_taken >= STEPS_PER_RUN || !has_luck(schedule.step_odds)) return;
+  if (schedule.plans == PLANS_PER_RUN || !has_luck(schedule.step_odds)) return;
   // Only the thread's next call could give another thread something to do.
   if (!any_other(can_go_on)) return;
   schedule.steps_left = 1 + random_below(8UL << random_below(STEP_BITS - 2));
   schedule.library_steps_left = LIBRARY_STEPS_PER_PLAN;
   schedule.last_step = 0;
+  schedule.plans++;
   target_frame.flags |= TRAP_FLAG;
 }
 
@@ -99,7 +104,6 @@ enum step schedule_count_step(uintptr_t rip) {
   bool counts = rip != schedule.last_step && !is_in_system_library(rip);
   schedule.last_step = rip;
   if (!counts) return --schedule.library_steps_left ? STEP_AGAIN : STEP_FREELY;
-  schedule.steps_taken++;
   return --schedule.steps_left ? STEP_AGAIN : STEP_ENDS_TURN;
 }
 

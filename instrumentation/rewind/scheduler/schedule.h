@@ -2,7 +2,7 @@
 //
 // In the fixed schedule, which the engine sees, threads take turns in the order of their creation.
 // A turn lasts until the thread blocks, yields or has made many calls. Any other schedule chooses
-// at random, also ends turns at random calls, and ends some a few instructions after a call. So it
+// at random, and also ends turns either at random calls or a few instructions after a call. So it
 // reaches races that have no system call in their window.
 #pragma once
 
