@@ -130,7 +130,10 @@ long waits_futex(const struct call *call) {
     return -ENOSYS;
   bool has_second_word =
       command == FUTEX_REQUEUE || command == FUTEX_CMP_REQUEUE || command == FUTEX_WAKE_OP;
-  if ((call->arg[0] | (has_second_word ? call->arg[4] : 0)) % sizeof *word) return -EINVAL;
+  bool is_misaligned = (call->arg[0] | (has_second_word ? call->arg[4] : 0)) % sizeof *word;
+  if (command == FUTEX_FD || command > FUTEX_LOCK_PI2) return -ENOSYS;
+  // Unlocking asks for the owner first.
+  if (is_misaligned && command != FUTEX_UNLOCK_PI) return -EINVAL;
   switch (command) {
     case FUTEX_WAIT: return wait_for_word(call, RELATIVE, FUTEX_BITSET_MATCH_ANY);
     case FUTEX_WAIT_BITSET: return wait_for_word(call, clock, bitset);

@@ -127,6 +127,7 @@ long futex_unlock(uint32_t *word) {
   uint32_t value;
   if (!read_word(word, &value)) return -EFAULT;
   if (!is_owned_by_current(word, &value)) return -EPERM;
+  if ((uintptr_t)word % sizeof *word) return -EINVAL;
   struct thread **link = next_waiter(&threads.futex_queue, word);
   if (!*link) return write_word(word, 0) ? 0 : -EFAULT;
   return (*link)->futex.wants_ownership ? hand_over(link, 0) : -EINVAL;
