@@ -38,7 +38,7 @@ def verdict(summary: Summary) -> str:
     if summary.mode == "fork":
         return f"Not rewound, at {speed}: {summary.mode_reason}."
     if summary.mode == "profiling" or not summary.runs_after_profiling:
-        return "Too early to tell: profiling " + ("goes on." if summary.running else "did not end.")
+        return "Too early to tell: no run has followed the latest profiling phase."
     sentences = [f"{summary.number('rewound_share'):.2f}% of runs are rewound, at {speed}."]
     if shares := time_shares(summary):
         part, share = next(iter(shares.items()))
