@@ -34,29 +34,21 @@ def _make_corpus(setup: Setup, work: Path, seed: int) -> Path:
 
 def _time(setup: Setup, tool: str, source: Path, output: Path) -> float:
     folder, profile = (BIN, ["-P", "profile"]) if setup.config.rewinds else (stock_bin(), [])
-    command = [
-        str(folder / tool),
-        *profile,
-        *["-q"] * (tool == "afl-showmap"),
-        "-t",
-        "5000",
-        "-i",
-        str(source),
-        "-o",
-        str(output),
-    ]
+    options = [*profile, *["-q"] * (tool == "afl-showmap"), "-t", "5000"]
+    # A relative name, because afl-showmap takes any path in /dev for a device.
+    command = [str(folder / tool), *options, "-i", str(source), "-o", output.name]
     start = time.monotonic()
     done = subprocess.run(
         [*command, "--", *setup.target.command(setup.config)],
         cwd=output.parent,
         env=environment(folder, {"AFL_ALLOW_TMP": "1"}),
         stdin=subprocess.DEVNULL,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
         check=False,
     )
     if done.returncode:
-        raise CommandError(f"{tool} failed: {done.stderr.decode(errors='replace')[-500:]}")
+        raise CommandError(f"{tool} failed: {done.stdout.decode(errors='replace')[-500:]}")
     return time.monotonic() - start
 
 

@@ -135,6 +135,7 @@ bool input_take_over(const struct server *server) {
 
 // The engine may spell it relative to its working directory, which it never changes.
 static bool is_input_path(const char *path) {
+  if (!path) return false;  // The afl-tmin of 5.02c unlinks NULL as it exits.
   if (file.spelling[0]) return strcmp(path, file.spelling) == 0;
   const char *whole = control->setup.input_path;
   char folder[PATH_MAX] = "";

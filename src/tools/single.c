@@ -42,7 +42,8 @@ static void make_scratch(void) {
   if (!mkdtemp(scratch.root)) fail("cannot create '%s': %s", scratch.root, strerror(errno));
   scratch.inputs = checked_format("%s/inputs", scratch.root);
   scratch.input = checked_format("%s/input", scratch.inputs);
-  scratch.maps = checked_format("%s/maps", scratch.root);
+  // The engine takes any output whose path begins with /dev/ for a device, even in /dev/shm.
+  scratch.maps = checked_format("%s%s/maps", *scratch.root == '/' ? "/." : "", scratch.root);
   scratch.map = checked_format("%s/input", scratch.maps);
   atexit(remove_scratch);
   mkdir(scratch.inputs, 0700);

@@ -14,7 +14,7 @@ from triage.folders import FAULTY, campaign, fill
 PROFILE = ["-P", "profile"]
 FIRST = "id:000000,sig:06"
 STOCK = ["env", "PATH=/usr/bin:/bin", "afl-fuzz"]
-WORD = os.fsdecode(b'it\'s "a" \\x41 $HOME\t\xc3\xa9')
+WORD = os.fsdecode(b'it\'s "a" \\x41 $HOME\t\xc3\xa9\xc2\x9b')
 
 
 @pytest.fixture(scope="module")
@@ -39,6 +39,7 @@ def test_repeats_the_campaigns_setting(setting, tmp_path):
     env = {"PARSER_MODE": "strict", "AFL_PRELOAD": "libm.so.6"}
     fuzz = ["prlimit", "--stack=3145728:", BIN / "afl-fuzz"]
     campaign(work, ["./t", WORD], [b"\7"], *PROFILE, "-m", "900", env=env, fuzz=fuzz)
+    assert "\\x09é\\xc2\\x9b'\n" in (work / "out/default/campaign_setup").read_text()
     moved = (work / "out").rename(tmp_path / "moved")
     assert seen(moved / "default/crashes" / FIRST, env={"PARSER_MODE": "lax", "TZ": "EST"}) == {
         **{"PARSER_MODE": "strict", "LD_PRELOAD": "libm.so.6"},
@@ -61,9 +62,13 @@ def test_secrets_are_not_recorded(setting, tmp_path):
 @pytest.mark.parametrize("maker", ["stock", "first release"])
 def test_folder_without_our_record(setting, tmp_path, maker):
     env = {"AFL_TARGET_ENV": "PARSER_MODE='a b'", "AFL_PRELOAD": "libm.so.6"}
-    options, fuzz = ([], STOCK) if maker == "stock" else (PROFILE, None)
-    folder = campaign(tmp_path, [setting], [b"\7"], "-m", "1G", *options, env=env, fuzz=fuzz)
-    (folder.parent / "campaign_setup").unlink(missing_ok=maker == "stock")
+    folder = campaign(tmp_path, [setting], [b"\7"], "-m", "1G", env=env, fuzz=STOCK)
+    setup = folder.with_name("fuzzer_setup")
+    if maker == "first release":  # Its -P profile left only this trace there.
+        ours = "AFL_PRELOAD=/opt/x/lib/afl-rewind/librewind.so:"
+        setup.write_text(setup.read_text().replace("AFL_PRELOAD=", ours))
+    shown = run([BIN / "afl-profile", folder.parent]).stdout
+    assert ("Command   afl-fuzz -P profile" in shown) == (maker != "stock")
     found = seen(folder / FIRST)
     assert (found["PARSER_MODE"], found["LD_PRELOAD"]) == ("a b", "libm.so.6")
     assert (found["folder"], found["memory"]) == (str(tmp_path), str(1 << 30))

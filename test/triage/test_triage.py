@@ -105,6 +105,24 @@ def test_ended_triage_leaves_the_file_and_no_process(program, tmp_path, ending):
     assert (tmp_path / "fixed").read_text() == "precious"
 
 
+def test_file_is_refused_where_no_namespace_can_be_made(program, tmp_path):
+    campaign(tmp_path, [program], [b"W"], "-f", "fixed", env={"FIXED_INPUT": "fixed"})
+    (tmp_path / "fixed").write_text("precious")
+    # These limits belong to the new user namespace, and end with it.
+    script = 'for n in user mnt; do echo 0 > /proc/sys/user/max_${n}_namespaces; done; exec "$@"'
+    confined = ["unshare", "-Ur", "sh", "-c", script, "sh", BIN / "rezzan-triage", tmp_path / "out"]
+    refused = run(confined, check=False)
+    assert refused.returncode == 1 and "cannot be given a private file" in refused.stderr
+    assert "1 bug in 1 crash" in run([*confined, "--", program, "@@"]).stdout
+    assert (tmp_path / "fixed").read_text() == "precious"
+
+
+def test_harness_that_ignores_the_file_in_its_command(tmp_path):
+    harness = build(FAULTY / "loop.c", tmp_path / "loop", env={"AFL_USE_REZZAN": "1"})
+    campaign(tmp_path, [harness, "@@"], [b"A"])
+    assert bugs(tmp_path / "out") == [("ABRT", "main")]
+
+
 def test_libfuzzer_harness_is_given_a_file(tmp_path):
     env = {"AFL_USE_REZZAN": "1"}
     harness = build(FAULTY / "harness.c", tmp_path / "harness", "-fsanitize=fuzzer", env=env)

@@ -76,8 +76,11 @@ def prepare(
     name, *words = target.arguments
     words = [word.replace(target.placeholder, str(copy), 1) for word in words]
     if not target.needs_fresh_run:
-        helper += ["-a", name, "-i", str(copy) if target.reads_stdin else os.devnull]
-        return Launch(helper, target.program, words, environment)
+        has_stdin = target.reads_stdin or target.is_persistent
+        helper += ["-a", name, "-i", str(copy) if has_stdin else os.devnull]
+        return Launch(
+            helper, target.program, [str(copy)] if target.is_driver else words, environment
+        )
     (scratch / "data").write_bytes(data)
     program = name if "/" in name else str(target.program)
     words = [

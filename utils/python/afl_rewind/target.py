@@ -26,7 +26,6 @@ _ENGINE_OPTIONS = {
     "UBSAN_OPTIONS": "halt_on_error=1:print_stacktrace=1",
 }
 
-# The engine's libFuzzer driver reads no standard input, but runs a file named as its argument.
 _DRIVER_BANNER = rb"This binary is built for (afl|AFL)\+\+"
 # These sanitizers reserve terabytes of addresses, so no memory limit can have been meant for them.
 _SHADOW_MEMORY = rb"__[amt]san_(shadow_memory_dynamic_address|param_tls|func_entry)\0"
@@ -46,6 +45,9 @@ class Target:
     input_name: str  # Some programs choose a format by the name's extension.
     fixed_input: Path | None  # A file, given with -f, that the command line does not mention.
     reads_stdin: bool
+    # Without a fork server, neither gets its input in shared memory.
+    is_driver: bool  # The engine's libFuzzer driver then runs a file named as its argument.
+    is_persistent: bool  # Another harness then reads standard input.
     crash_exit_code: int | None
     hang_seconds: float  # A run that took longer was a hang.
     missing_variables: list[str]  # Withheld from the record, and not set now.
@@ -183,10 +185,9 @@ def recover(instance: Instance | None, command: Sequence[str] = ()) -> Target:
 
     placeholder = (not command and record.variables.get("AFL_INPUT_PLACEHOLDER")) or "@@"
     input_file, extension = engine.value("f"), engine.value("e")
+    names_file = input_file in arguments or (bool(command) and placeholder in "".join(arguments))
     arguments = [placeholder if word == input_file else word for word in arguments]
     names_input = any(placeholder in word for word in arguments)
-    if not names_input and search_file(program, _DRIVER_BANNER):
-        arguments, names_input = [placeholder], True
     default_name = f".cur_input.{extension}" if extension else ".cur_input"
     exit_code = _number(record.variables.get("AFL_CRASH_EXITCODE"))
     return Target(
@@ -197,8 +198,10 @@ def recover(instance: Instance | None, command: Sequence[str] = ()) -> Target:
         environment=environment,
         limits=limits,
         input_name=Path(input_file).name if input_file else default_name,
-        fixed_input=cwd / input_file if input_file and not names_input else None,
+        fixed_input=cwd / input_file if input_file and not names_file else None,
         reads_stdin=not (input_file or names_input),
+        is_driver=not names_input and bool(search_file(program, _DRIVER_BANNER)),
+        is_persistent=bool(search_file(program, rb"##SIG_AFL_PERSISTENT##")),
         crash_exit_code=None if exit_code is None else exit_code % 256,
         hang_seconds=_hang_seconds(record, engine),
         missing_variables=[name for name in record.withheld if name not in environment],
