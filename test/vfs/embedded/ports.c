@@ -111,6 +111,7 @@ int main(int argc, char **argv) {
   report_fd = fcntl(STDOUT_FILENO, F_DUPFD, FIRST_PRIVATE_FD);
   CHECK(close_range(3, FIRST_PRIVATE_FD - 1, 0) == 0);
   setup.peer = &(struct peer_setting){.kind = PEER_TCP, .port = 1, .delimiter = "|"};
+  lockstep_start();
   start_vfs("input", false);
   CHECK(!vfs_checkpoint());
   for (long round = strtol(argv[1], NULL, 10); round > 0; round--) {

@@ -63,7 +63,11 @@ static bool have_flag(const struct socket *a, const struct socket *b, enum socke
 static bool is_in_the_way(const struct socket *other, const struct socket *socket, ip_host wanted) {
   bool had_connection = other->type == SOCK_STREAM && other->peer;
   if (other->is_peer || (other->is_closed && !had_connection)) return false;
-  if (!loopback_covers(other, wanted) && !host_covers(socket, wanted, address_host(&other->own)))
+  // A datagram socket of both stacks keeps its port in IPv4 when it connects over IPv6.
+  bool holds_v4_port =
+      other->type == SOCK_DGRAM && other->family == AF_INET6 && !other->options.flags[FLAG_V6_ONLY];
+  if (!loopback_covers(other, wanted) && !host_covers(socket, wanted, address_host(&other->own)) &&
+      !(holds_v4_port && wanted == HOST_ANY_V4))
     return false;
   if (have_flag(other, socket, FLAG_REUSE_PORT)) return false;
   if (have_flag(other, socket, FLAG_REUSE_ADDRESS) && other->state != SOCKET_LISTENING)
