@@ -4,8 +4,8 @@
 #include <sys/mman.h>
 
 #include "base/syscall.h"
-#include "rezzan/fatal.h"
 #include "rezzan/cookie.h"
+#include "rezzan/fatal.h"
 #include "rezzan/heap.h"
 #include "rezzan/lock.h"
 #include "rezzan/report.h"

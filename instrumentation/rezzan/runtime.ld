@@ -3,8 +3,8 @@
 SECTIONS {
   rezzan_text : { *(.text .text.*) }
   .data : { *(.data) *(.bss) }
-  rezzan_hot : ALIGN(512) { *(rezzan_hot) }
   /* In this order: see this_module.h. */
   rezzan_gap : { *(rezzan_gap) }
+  rezzan_hot : ALIGN(512) { *(rezzan_hot) }
   rezzan_real : { *(rezzan_real) }
 }

@@ -129,3 +129,9 @@ def test_settings_are_judged_before_the_engine_starts(program, tmp_path):
     assert done.returncode == 1
     assert "'detect_leaks' takes 0 or 1, not 'maybe'" in done.stderr
     assert "handshake" not in done.stdout + done.stderr
+
+
+def test_zeros_follow_the_coverage_guards(program):
+    """AFL++ 4.04c can index its map with the words that lie there."""
+    sections = re.findall(r"\] (\S+)", run(["readelf", "-SW", program]).stdout)
+    assert sections[sections.index("__sancov_guards") + 1] == "rezzan_gap"
