@@ -5,9 +5,11 @@
 
 #include "rezzan/entry.h"
 #include "rezzan/intercept/cmplog.h"
+#include "rezzan/mappings.h"
 #include "rezzan/poison.h"
 #include "rezzan/report.h"
 #include "rezzan/stack.h"
+#include "rezzan/token.h"
 
 // From this size on, it pays to ask which pages of a stack were used.
 enum { LONG_STACK_BYTES = 64 << 10 };
@@ -29,10 +31,33 @@ static void erase_frames(struct range range) {
   }
 }
 
+static bool is_plain_redzone(uintptr_t word) {
+  return memory_is_readable(word) &&
+         (is_token_of(word, REZZAN_HEAP) || is_token_of(word, REZZAN_GLOBAL)) &&
+         mappings_is_private_and_writable(word);
+}
+
+// For code that reads a little past its object on purpose. A header stays, and so does a token that
+// stands alone, which is an array's cookie.
+static void open_redzone(struct range range) {
+  uintptr_t last = round_down(range.end - 1, REZZAN_WORD), next = last + REZZAN_WORD;
+  const struct poison_page *page = poison_page_of(last);
+  if (!((page && page->is_writable) || memory_is_readable(last)) || !is_marked(last) ||
+      first_forbidden_in(last, range.end) == range.end || !memory_is_readable(next) ||
+      !is_marked(next))
+    return;
+  if (is_plain_redzone(next)) *word_at(next) &= ~(uint64_t)REZZAN_BOUNDARY_MASK;
+  for (uintptr_t word = last; word + REZZAN_WORD > range.begin && is_plain_redzone(word);
+       word -= REZZAN_WORD)
+    *word_at(word) = 0;
+}
+
 // Coroutine libraries also call this for a stack that they reuse.
 INTERFACE(void __asan_unpoison_memory_region(const volatile void *address, size_t bytes)) {
   struct range range = range_at(address, bytes);
+  if (!bytes) return;
   poison_lift(range);
+  open_redzone(range);
   bytes < LONG_STACK_BYTES ? erase_frames(range) : stack_erase_used(range);
 }
 

@@ -20,10 +20,16 @@ __attribute__((always_inline)) static inline void clear_below(void) {
                    : "rax", "rcx", "rdi", "memory");
 }
 
-INTERPOSE void exit(int status) {
+// Both leave by jumps: a frame of ours could have padding too.
+__attribute__((noinline)) static void clear_and_exit(int status, void *real) {
   if (options.detect_leaks) clear_below();
-  REAL(exit)(status);
-  __builtin_unreachable();
+  __attribute__((musttail)) return ((void (*)(int, void *))real)(status, NULL);
+}
+
+INTERPOSE void own_exit(int status, void *unused) __asm__("exit");
+void own_exit(int status, void *unused) {
+  (void)unused;
+  __attribute__((musttail)) return clear_and_exit(status, (void *)REAL(exit));
 }
 
 static int run_main(int count, char **arguments, char **environment) {

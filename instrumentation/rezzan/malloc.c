@@ -204,6 +204,10 @@ INTERPOSE void free_aligned_sized(void *pointer, size_t alignment, size_t bytes)
 }
 #endif
 
+INTERFACE(void *__libc_memalign(size_t alignment, size_t bytes)) {
+  return malloc_is_replaced() ? REAL(memalign)(alignment, bytes) : do_memalign(alignment, bytes);
+}
+
 // Like libc's, it goes through the program's realloc if there is one.
 INTERPOSE void *reallocarray(void *pointer, size_t count, size_t bytes) {
   size_t total = product("reallocarray-overflow", count, bytes);

@@ -11,6 +11,7 @@ typedef uint8_t option_handling;
 typedef uint32_t option_number;
 typedef const char *option_text;
 
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): there is only one.
 struct options {
 #define OPTION(type, name, normal, fuzzing, help) option_##type name;
 #include "rezzan/options.inc"

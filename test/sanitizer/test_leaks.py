@@ -45,6 +45,10 @@ def test_leak_of_a_waiting_thread(leaks):
     assert "1048576 byte(s) leaked in 1 allocation" in check(leaks, "thread_loses").stderr
 
 
+def test_leak_just_before_exit(leaks):
+    assert "7 byte(s) leaked in 1 allocation" in check(leaks, "exit").stderr
+
+
 def test_options(leaks):
     assert check(leaks, "list", "detect_leaks=0").returncode == 0
     assert check(leaks, "list", "exitcode=23:symbolize=0").returncode == 23

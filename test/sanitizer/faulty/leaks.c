@@ -63,6 +63,7 @@ static int fork_and_exit(void) {
 int main(int argc, char **argv) {
   const char *name = argv[argc - 1];
   if (!strcmp(name, "list")) lose_list(), lose_list(), lose_large();
+  if (!strcmp(name, "exit")) block = malloc(7), block = NULL, exit(0);
   if (!strcmp(name, "disabled")) __lsan_disable(), lose_list(), __lsan_enable();
   if (!strcmp(name, "region")) keep_in_region();
   if (!strcmp(name, "threads")) return start_threads(0), fork_and_exit();
