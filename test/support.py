@@ -6,6 +6,8 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = (ROOT / os.environ.get("BUILD", "build")).resolve()
 BIN = BUILD / "bin"
@@ -47,6 +49,17 @@ def run(command, *, env=None, check=True, timeout=120, **options):
     if check:
         assert done.returncode == 0, f"{command}\n{done.stdout[-3000:]}\n{done.stderr[-3000:]}"
     return done
+
+
+def _can_unshare(*options):
+    return run(["unshare", *options, "true"], check=False).returncode == 0
+
+
+# A chroot allows neither.
+needs_user_namespace = pytest.mark.skipif(not _can_unshare("-Ur"), reason="needs a user namespace")
+needs_own_mounts = pytest.mark.skipif(
+    not _can_unshare("-m") and not _can_unshare("-Urm"), reason="needs a mount namespace"
+)
 
 
 def build(source, output, *flags, env=None, compiler=None):

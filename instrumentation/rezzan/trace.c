@@ -41,7 +41,9 @@ static inline uint64_t follow(struct trace *trace, uintptr_t frame, size_t limit
   bool is_trusted = true;
   while (count < limit) {
     struct frame at = *(const struct frame *)frame;
-    if (at.return_address < PAGE_BYTES) break;
+    // glibc 2.43 calls main with argv in rbp, and that looks like a frame.
+    if (at.return_address < PAGE_BYTES || (at.return_address > frame && at.return_address < end))
+      break;
     trace->frames[count++] = at.return_address;
     hash = __builtin_rotateleft64(hash, 23) * 5 + at.return_address;
     bool is_inside = at.caller > frame && at.caller < end && end - at.caller >= sizeof at;

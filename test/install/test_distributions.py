@@ -10,16 +10,18 @@ from support import ROOT, run
 
 pytestmark = [
     pytest.mark.long,
-    pytest.mark.skipif(os.geteuid() != 0, reason="debootstrap and chroot need root"),
+    pytest.mark.skipif(os.geteuid() != 0, reason="debootstrap needs root"),
 ]
 
 HOUR = 3600
 
 # The mounts exist only in the new namespace, so removing the folder cannot reach through them.
+# Unlike chroot, pivot_root lets the tests make namespaces of their own.
 ENTER = """
+mount --bind "$0" "$0"
 for folder in /proc /dev /sys; do mount --rbind $folder "$0$folder"; done
-exec chroot "$0" env --ignore-environment --chdir=/afl-rewind \
-  HOME=/root LANG=C.UTF-8 PATH=/usr/sbin:/usr/bin "$@"
+cd "$0" && pivot_root . . && umount --lazy . && cd /afl-rewind
+exec /usr/bin/env --ignore-environment HOME=/root LANG=C.UTF-8 PATH=/usr/sbin:/usr/bin "$@"
 """
 
 

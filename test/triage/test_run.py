@@ -8,7 +8,7 @@ import signal
 
 import pytest
 
-from support import BIN, build, run
+from support import BIN, build, needs_own_mounts, run
 from triage.folders import FAULTY, campaign, fill
 
 PROFILE = ["-P", "profile"]
@@ -124,7 +124,11 @@ def test_hang_ends_at_the_campaigns_limit(program, tmp_path):
 
 @pytest.mark.parametrize(
     ("arguments", "options"),
-    [(["two\nlines 'quoted' $HOME", "@@"], []), ([], []), ([], ["-f", "fixed"])],
+    [
+        (["two\nlines 'quoted' $HOME", "@@"], []),
+        ([], []),
+        pytest.param([], ["-f", "fixed"], marks=needs_own_mounts),
+    ],
 )
 def test_gdb_stops_at_the_crash(program, tmp_path, arguments, options):
     env = {"FIXED_INPUT": "fixed"} if options else {}

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from support import BIN, build, environment, run
+from support import BIN, build, environment, needs_own_mounts, needs_user_namespace, run
 from triage.folders import FAULTY, campaign, fill, wait_until
 
 OVERFLOW = ("heap-buffer-overflow", "write_past")
@@ -71,6 +71,7 @@ def test_input_arrives_as_in_the_campaign(program, tmp_path, arguments, options)
 
 @pytest.mark.parametrize("absolute", [False, True])
 @pytest.mark.parametrize("contents", ["precious", None])
+@needs_own_mounts
 def test_file_that_the_target_opens_by_itself_is_left_alone(program, tmp_path, absolute, contents):
     fixed = tmp_path / "fixed"
     name = fixed if absolute else "fixed"
@@ -87,6 +88,7 @@ def test_file_that_the_target_opens_by_itself_is_left_alone(program, tmp_path, a
 
 
 @pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGHUP, signal.SIGINT])
+@needs_own_mounts
 def test_ended_triage_leaves_the_file_and_no_process(program, tmp_path, ending):
     campaign(tmp_path, [program], [b"P"], "-f", "fixed", env={"FIXED_INPUT": "fixed"})
     (tmp_path / "fixed").write_text("precious")
@@ -105,6 +107,7 @@ def test_ended_triage_leaves_the_file_and_no_process(program, tmp_path, ending):
     assert (tmp_path / "fixed").read_text() == "precious"
 
 
+@needs_user_namespace
 def test_file_is_refused_where_no_namespace_can_be_made(program, tmp_path):
     campaign(tmp_path, [program], [b"W"], "-f", "fixed", env={"FIXED_INPUT": "fixed"})
     (tmp_path / "fixed").write_text("precious")

@@ -23,6 +23,7 @@ int main(void) {
                                 ALLOW(fcntl),
                                 ALLOW(ioctl),
                                 ALLOW(newfstatat),
+                                ALLOW(fstat),
                                 ALLOW(mmap),
                                 ALLOW(munmap),
                                 ALLOW(mprotect),
