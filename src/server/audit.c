@@ -80,7 +80,8 @@ static void conclude(struct server *server, const struct audit *audit, enum verd
   status->audits.nanoseconds += spent_ns;
   status->audits.runs += verdict != UNKNOWN;
   status->audits_random += verdict == RANDOM;
-  status->audits_drawn += verdict == DRAWN;
+  // The engine sees one schedule, so a plain run's other order of threads blurs nothing.
+  status->audits_drawn += verdict == DRAWN && !workers_had_threads(server);
   status->audit_mismatches += verdict == MISMATCH;
 }
 
