@@ -17,7 +17,9 @@ CASES = sorted((HERE / "threads").glob("*.c*"))
 INPUTS = [bytes([first]) + b"tail" * first for first in range(8)]
 
 
-@pytest.mark.parametrize("sanitizer", ["0", "1"], ids=["plain", "rezzan"])
+@pytest.mark.parametrize(
+    "sanitizer", [pytest.param("0", marks=pytest.mark.long), "1"], ids=["plain", "rezzan"]
+)
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.stem)
 def test_threaded_program_is_rewound_and_stable(case, sanitizer, replay, tmp_path):
     header = dict(re.findall(r"^// (\w+): (.*)", case.read_text(), re.MULTILINE))
@@ -48,7 +50,7 @@ def test_plain_runs_keep_a_thread_older_than_the_fork_server(name, replay, tmp_p
 @pytest.fixture(scope="module")
 def races(tmp_path_factory):
     program = tmp_path_factory.mktemp("races") / "races"
-    return build(HERE / "faulty/races.c", program, "-pthread", env={"AFL_USE_REZZAN": "1"})
+    return build(HERE / "faulty/races.c", program, "-pthread")
 
 
 def fresh_run(program, data, folder, *options):
@@ -81,8 +83,10 @@ def test_deadlock_times_out_and_keeps_its_worker(races, replay):
     assert first.timed_out and again.timed_out and again.forked == 1
 
 
-def test_rezzan_reports_an_overflow_on_a_virtual_thread(races, tmp_path):
-    report = fresh_run(races, b"s", tmp_path).stderr
+def test_rezzan_reports_an_overflow_on_a_virtual_thread(tmp_path):
+    rezzan = {"AFL_USE_REZZAN": "1"}
+    program = build(HERE / "faulty/races.c", tmp_path / "races", "-pthread", env=rezzan)
+    report = fresh_run(program, b"s", tmp_path).stderr
     assert "stack-buffer-overflow" in report and "thread T1" in report
 
 
