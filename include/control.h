@@ -235,6 +235,7 @@ struct control_observations {
   struct scene snapshot_scene, bail_scenes[CONTROL_BAILS];  // Each of the first bail of its kind.
 };
 
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): its pages differ in protection.
 struct control_server {
   struct control_status status;
   struct link_launch launch;

@@ -31,9 +31,21 @@ struct start {
   void *(*routine)(void *);
   void *argument;
   uint32_t number;
+  bool may_have_own_stack;  // Which the program has supplied.
 };
 
+// libc reuses the stacks of threads, and only one that has returned has erased all of its tokens.
+static _Atomic bool has_abandoned_stack;
+
+static void note_fork(void) { has_abandoned_stack = created > 0; }
+
+static void abandon_thread(void *signal_stack) {
+  has_abandoned_stack = true;
+  fault_remove_stack(signal_stack);
+}
+
 void thread_init(void) {
+  pthread_atfork(NULL, NULL, note_fork);
   struct rlimit limit = {0, 0};
   raw_syscall(SYS_getrlimit, RLIMIT_STACK, &limit);
   // The program's name is the last thing on the main stack.
@@ -91,7 +103,7 @@ static struct start *prepare(void *(*routine)(void *), void *argument, trace_id 
   struct start *start = heap_allocate(sizeof *start, 0, HEAP_MALLOC, 0);
   if (!start) return NULL;
   heap_ignore((uintptr_t)start);
-  *start = (struct start){routine, argument, ++created};
+  *start = (struct start){routine, argument, ++created, false};
   keep_origin(start->number, origin);
   return start;
 }
@@ -100,16 +112,17 @@ static void *run_thread(void *argument) {
   const struct start *start = argument;
   void *(*routine)(void *) = start->routine;
   become_known(start->number);
-  // After fork, the stacks of the parent's other threads are reused with all their frames.
-  stack_erase_below((uintptr_t)__builtin_frame_address(0));
-  void *result;
-  pthread_cleanup_push(fault_remove_stack, fault_add_stack());
+  if (has_abandoned_stack || start->may_have_own_stack)
+    stack_erase_below((uintptr_t)__builtin_frame_address(0));
+  void *result, *signal_stack = fault_add_stack();
+  pthread_cleanup_push(abandon_thread, signal_stack);
   void *own_argument = start->argument;
   heap_free(argument, 0);
   // A worker tries races within a few instructions of a call, so one comes after our own set-up.
   if (__rezzan_is_rewound) raw_syscall(SYS_rt_sigprocmask, 0, NULL, NULL, sizeof(uint64_t));
   result = routine(own_argument);
-  pthread_cleanup_pop(true);
+  pthread_cleanup_pop(false);
+  fault_remove_stack(signal_stack);
   return result;
 }
 
@@ -127,6 +140,7 @@ INTERPOSE int pthread_create(pthread_t *handle, const pthread_attr_t *attributes
                              void *(*routine)(void *), void *argument) {
   access_check(handle, sizeof *handle, ACCESS_WRITE);
   struct start *start = prepare(routine, argument, trace_here());
+  if (start) start->may_have_own_stack = attributes;
   return start ? START(REAL(pthread_create)(handle, attributes, run_thread, start), start) : EAGAIN;
 }
 

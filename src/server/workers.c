@@ -410,7 +410,8 @@ void workers_renew_if_due(struct server *server) {
   const struct workers *workers = &server->workers;
   const struct link_record *record = &link_of(server, ROLE_WORKER)->record;
   if (!workers->is_ready || server->now_ns < workers->started_ns + SHORTEST_LIFE_NS) return;
-  bool is_frozen = record->startup.kinds || record->run.kinds & DRAW_PID;
+  // Start-up's threads take the same turns in every worker.
+  bool is_frozen = record->startup.kinds & ~DRAW_SCHEDULE || record->run.kinds & DRAW_PID;
   uint64_t life_ns = workers->start_cost_ns * (is_frozen ? LIFE_FACTOR : QUIET_LIFE_FACTOR);
   if (server->now_ns >= workers->started_ns + life_ns) workers_stop(server);
 }

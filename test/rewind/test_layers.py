@@ -8,7 +8,19 @@ from support import BUILD, ROOT, run
 
 RUNTIME = ROOT / "instrumentation/rewind"
 # From the bottom up. The VFS stands beside calls/, and reaches its host only through vfs/host.h.
-LAYERS = ["os", "run", "memory", "clock", "threads", "signals", "scheduler", "calls", "gate", "worker", "origin"]
+LAYERS = [
+    "os",
+    "run",
+    "memory",
+    "clock",
+    "threads",
+    "signals",
+    "scheduler",
+    "calls",
+    "gate",
+    "worker",
+    "origin",
+]
 FOLDERS = sorted(path.name for path in RUNTIME.iterdir() if path.is_dir())
 
 

@@ -4,10 +4,10 @@
 
 #include "rewind/calls/arguments.h"
 #include "rewind/clock/clock.h"
-#include "rewind/threads/cpu_time.h"
-#include "rewind/signals/timers.h"
 #include "rewind/run/draws.h"
 #include "rewind/run/run.h"
+#include "rewind/signals/timers.h"
+#include "rewind/threads/cpu_time.h"
 
 long timers_alarm(const struct call *call) {
   if (!draws_are_allowed()) return CALL_NEEDS_INPUT;

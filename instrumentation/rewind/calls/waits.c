@@ -5,9 +5,9 @@
 #include "rewind/calls/arguments.h"
 #include "rewind/clock/clock.h"
 #include "rewind/run/run.h"
+#include "rewind/scheduler/scheduler.h"
 #include "rewind/threads/blocking.h"
 #include "rewind/threads/futex.h"
-#include "rewind/scheduler/scheduler.h"
 
 #define RELATIVE (-1)  // In place of the clock of an absolute time.
 

@@ -10,13 +10,13 @@
 #include "rewind/os/zone.h"
 #include "rewind/run/draws.h"
 #include "rewind/run/run.h"
-#include "rewind/signals/handlers.h"
 #include "rewind/scheduler/schedule.h"
 #include "rewind/scheduler/scheduler.h"
 #include "rewind/scheduler/tick.h"
+#include "rewind/signals/handlers.h"
 #include "vfs/host.h"
 
-#define FAULTS                                                                           \
+#define FAULTS                                                                          \
   (SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGBUS) | SIGNAL_BIT(SIGILL) | SIGNAL_BIT(SIGFPE) | \
    SIGNAL_BIT(SIGTRAP))
 // The kernel raises these in a call that was left to it.

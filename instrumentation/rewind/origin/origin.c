@@ -75,7 +75,8 @@ static bool follow_slot(enum link_role role) {
   return true;
 }
 
-void origin_live(struct control *given_control, struct control_server *given_server, uint64_t mask) {
+void origin_live(struct control *given_control, struct control_server *given_server,
+                 uint64_t mask) {
   control = given_control;
   server = given_server;
   run.seen = &server->observations;

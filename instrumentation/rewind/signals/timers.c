@@ -21,8 +21,10 @@ struct table {
 static struct table table, snapshot;
 static bool has_changed;
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name to declare.
 #define FOR_EACH_TIMER(timer) \
   for (struct timer *timer = table.timers; timer < table.timers + table.count; timer++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 static void copy_table(struct table *to, const struct table *from) {
   bytes_copy(to, from, (const char *)&from->timers[from->count] - (const char *)from);

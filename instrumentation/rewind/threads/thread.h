@@ -76,8 +76,10 @@ struct threads {
 
 extern struct threads threads;
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name to declare.
 #define FOR_EACH_THREAD(thread) \
   for (struct thread *thread = threads.first; thread; thread = thread->next)
+// NOLINTEND(bugprone-macro-parentheses)
 
 // Returns false if memory is short.
 bool threads_start(void);
