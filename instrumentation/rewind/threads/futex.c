@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <linux/futex.h>
 
+#include "base/check.h"
 #include "rewind/threads/blocking.h"
 #include "vfs/host.h"
 
@@ -43,7 +44,8 @@ static struct thread **next_waiter(struct thread **link, const uint32_t *word) {
 void futex_forget(struct thread *thread) {
   struct thread **link = &threads.futex_queue;
   if (!thread->futex.word) return;
-  while (*link != thread) link = &(*link)->futex.next;
+  while (*link && *link != thread) link = &(*link)->futex.next;
+  CHECK(*link, "a thread that has a futex word is queued");
   dequeue(link);
 }
 

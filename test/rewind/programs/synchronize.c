@@ -183,11 +183,11 @@ static void *act(void *argument) {
     for (int i = 0; i < STEPS; i++)
       actor->results[round * STEPS + i] = step(actor, gifts[round][index]);
     give((first_channel + round) % CHANNELS, round);
-    leaders += pthread_barrier_wait(&barrier) == PTHREAD_BARRIER_SERIAL_THREAD;
+    leaders += pthread_barrier_wait(&barrier) != 0;
     if (!index) take((first_channel + round) % CHANNELS);
     for (enum channel channel = 0; channel < CHANNELS; channel++)
       for (int left = gifts[round][(index + 1) % actor_count][channel]; left; left--) take(channel);
-    leaders += pthread_barrier_wait(&barrier) == PTHREAD_BARRIER_SERIAL_THREAD;
+    leaders += pthread_barrier_wait(&barrier) != 0;
   }
   return NULL;
 }
