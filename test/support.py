@@ -51,6 +51,11 @@ def run(command, *, env=None, check=True, timeout=120, **options):
     return done
 
 
+def engine_release():
+    banner = run([BIN / "afl-fuzz", "-h"], check=False).stdout
+    return tuple(map(int, re.search(r"\+\+(\d+)\.(\d+)", banner).groups()))
+
+
 def _can_unshare(*options):
     return run(["unshare", *options, "true"], check=False).returncode == 0
 

@@ -1,22 +1,16 @@
 """The aids of the installed engine, each with ReZZan and -P profile."""
 
-import re
 from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
 from fuzz.live import TARGETS, processes_in, wait_until
-from support import BIN, build, run
+from support import build, engine_release
 
 LTO = {"compiler": "afl-clang-lto"}
 SYS_FUTEX = 202
 WAIT_WHILE_DONE = ["0x0", "0x2"]
-
-
-def engine_release():
-    banner = run([BIN / "afl-fuzz", "-h"], check=False).stdout
-    return tuple(map(int, re.search(r"\+\+(\d+)\.(\d+)", banner).groups()))
 
 
 @pytest.fixture

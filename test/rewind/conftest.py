@@ -5,7 +5,7 @@ import functools
 import pytest
 
 from rewind.replaying import HERE, Replay
-from support import BUILD, CLANG, ROOT, run
+from support import BUILD, CLANG, ROOT, engine_release, run
 
 INCLUDED = ("include", "src", "instrumentation")
 
@@ -19,7 +19,17 @@ def driver(tmp_path_factory):
     program = tree / "bin/replay"
     flags = ["-O1", "-D_GNU_SOURCE", *(f"-I{ROOT / name}" for name in INCLUDED)]
     objects = [BUILD / "obj/src/fresh/engine.c.o", *(BUILD / "obj/src/common").glob("*.o")]
-    run([CLANG, *flags, HERE / "replay.c", *objects, "-o", program])
+    run(
+        [
+            CLANG,
+            f"-DHAS_SHORT_HEADERS={int(engine_release() >= (4, 20))}",
+            *flags,
+            HERE / "replay.c",
+            *objects,
+            "-o",
+            program,
+        ]
+    )
     return program
 
 

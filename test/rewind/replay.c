@@ -17,11 +17,18 @@
 static struct control *control;
 static struct small_engine engine;
 
-// The sum of CmpLog's hit counts, which are the low 24 bits of each header.
+// True from AFL++ 4.20c.
+#ifndef HAS_SHORT_HEADERS
+#define HAS_SHORT_HEADERS 0
+#endif
+
+// The sum of CmpLog's hit counts, which are the low bits of each header.
 static uint64_t count_logged(void) {
+  enum { HEADERS = 1 << 16 };
   uint64_t hits = 0;
-  for (size_t at = 0; at < SMALL_ENGINE_COMPARISON_HEADER_BYTES; at += sizeof hits)
-    hits += *(const uint64_t *)(engine.comparisons + at) & 0xffffff;
+  for (size_t i = 0; i < HEADERS; i++)
+    hits += HAS_SHORT_HEADERS ? ((const uint16_t *)engine.comparisons)[i] & 0x3f
+                              : ((const uint64_t *)engine.comparisons)[i] & 0xffffff;
   return hits;
 }
 

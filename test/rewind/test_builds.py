@@ -28,7 +28,11 @@ def assert_only_crashes_forked(results):
 
 @pytest.mark.parametrize("kind", BUILDS)
 def test_build_matches_a_stock_fork(kind, compare, tmp_path):
-    results = compare([build(PARSER, tmp_path / "parser", **BUILDS[kind]), "@@"], INPUTS)
+    # As afl-fuzz sets them. Later engines link UBSan's runtime, where 4.04c traps.
+    env = (
+        {"UBSAN_OPTIONS": "halt_on_error=1:abort_on_error=1:symbolize=0"} if kind == "ubsan" else {}
+    )
+    results = compare([build(PARSER, tmp_path / "parser", **BUILDS[kind]), "@@"], INPUTS, env=env)
     assert_only_crashes_forked(results)
     assert os.WIFSIGNALED(results[1].status) == (kind in ("asan", "rezzan"))
     assert os.WIFSIGNALED(results[3].status) == (kind == "ubsan")
