@@ -13,7 +13,7 @@
 #include "server/stock.h"
 #include "server/workers.h"
 
-enum { NOBODYS_PID = INT32_MAX };
+enum { NOBODYS_PID = INT32_MAX, WARM_UP_RUNS = 4 };
 
 struct conversation {
   enum { UNUSED, HANDSHAKE, PASSING, IDLE, ASKED, STARTED, ANSWERED } stage;
@@ -56,6 +56,20 @@ static void begin(struct conversation *talk, struct control_server *shared) {
   if (!talk->server.is_cmplog) input_start(&shared->launch);
 }
 
+// The engine would count a server's start-ups as its first seed's time, and then neglect that seed.
+static void warm_up(struct conversation *talk) {
+  struct server *server = &talk->server;
+  struct link_launch *launch = &server->shared->launch;
+  if (!launch->origin_pid || !handshake_describe(&talk->handshake, launch)) return;
+  if (coverage_attach(&server->coverage, launch)) {
+    server->limit_ns = control->setup.hang_limit_ms * NS_PER_MS;
+    sockets_require_meeting(server);
+    for (int i = 0; i < WARM_UP_RUNS && workers_prepare(server); i++)
+      if (workers_try(server, TASK_TRY, server->limit_ns).kind != RESULT_ENDED) break;
+  }
+  coverage_detach(&server->coverage);
+}
+
 // By its first word the target has been executed, so its launch is described.
 void conversation_note_read(int fd, void *buffer, ssize_t bytes) {
   for (int i = 0; i < CONTROL_SERVERS; i++) {
@@ -64,7 +78,12 @@ void conversation_note_read(int fd, void *buffer, ssize_t bytes) {
       begin(&conversations[i], &control->servers[i]);
   }
   struct conversation *talk = find(fd);
-  if (talk && talk->stage == HANDSHAKE) handshake_hear(&talk->handshake, buffer, bytes);
+  if (!talk || talk->stage != HANDSHAKE) return;
+  handshake_hear(&talk->handshake, buffer, bytes);
+  uint32_t word;
+  if (!sockets_are_input() || !control->setup.supervisor_pid || bytes != sizeof word) return;
+  memcpy(&word, buffer, sizeof word);
+  if (handshake_ends_with(&talk->handshake, word)) warm_up(talk);
 }
 
 static bool take_over(struct conversation *talk) {

@@ -34,6 +34,7 @@ bool coverage_attach(struct coverage *coverage, struct link_launch *launch) {
 void coverage_detach(struct coverage *coverage) {
   if (coverage->map) shmdt(coverage->map);
   if (coverage->comparisons) shmdt(coverage->comparisons);
+  coverage->map = coverage->comparisons = NULL;
 }
 
 void coverage_begin_try(struct coverage *coverage) {

@@ -17,6 +17,12 @@ bool handshake_takes_turns(const struct handshake *handshake) {
   return is_new_hello(handshake->words[0]) && handshake->words[1] & NEW_TAKES_TURNS;
 }
 
+bool handshake_ends_with(const struct handshake *handshake, uint32_t word) {
+  uint32_t hello = handshake->words[0];
+  if (is_new_hello(hello)) return handshake->word_count > 1 && word == hello;
+  return handshake->word_count == 1 && !(hello & (OLD_SHARED_INPUT | OLD_DICTIONARY));
+}
+
 // A request says only whether the run before it timed out.
 bool handshake_takes_reply(struct handshake *handshake, uint32_t word) {
   if (word <= 1) return false;

@@ -14,6 +14,9 @@ struct handshake {
 void handshake_hear(struct handshake *handshake, void *buffer, ssize_t bytes);
 bool handshake_takes_turns(const struct handshake *handshake);
 
+// Whether the fork server's `word`, just heard, is its last and needs no reply.
+bool handshake_ends_with(const struct handshake *handshake, uint32_t word);
+
 // Returns false if the engine's `word` is the first request instead.
 bool handshake_takes_reply(struct handshake *handshake, uint32_t word);
 

@@ -45,6 +45,8 @@ def end_of_start_up(snapshot: Scene, summary: Summary) -> str:
         cause = "at the target's exit, because nothing before it needs the input"
     elif summary.profile.facts.get("early_snapshot"):
         cause = f"at {call or 'an instruction'}, the first that draws or needs the input"
+    elif summary.has_peer:
+        cause = "where the target waits for its peer's first message"
     elif not call:
         cause = "at the first touch of the input in shared memory"
     elif summary.has_vfs:

@@ -43,6 +43,10 @@ class Summary:
         return self.mode not in (STOCK, UNKNOWN)
 
     @property
+    def has_peer(self) -> bool:
+        return "runs_set_aside" in self.stats
+
+    @property
     def has_vfs(self) -> bool:
         return self.stats.get("vfs") != 0
 

@@ -97,7 +97,7 @@ def _time(summary: Summary) -> Iterator[str]:
         if share
     ]
     if rows:
-        fork_ns = summary.profile.facts.get("fork_ns")
+        fork_ns = None if summary.has_peer else summary.profile.facts.get("fork_ns")
         beside = f"; a plain fork took {duration(fork_ns)} while profiling" if fork_ns else ""
         yield f"A run takes {duration(summary.mean_run_ns)} on average{beside}"
         yield from _rows([" Share", "  Per run", "Goes to"], rows, None)

@@ -2,7 +2,6 @@
 
 #include "base/bytes.h"
 #include "base/text.h"
-#include "core/words.h"
 #include "tree/path.h"
 
 static const struct peer_setting *chosen;

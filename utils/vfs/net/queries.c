@@ -5,7 +5,6 @@
 #include <sys/ioctl.h>
 
 #include "base/bytes.h"
-#include "core/words.h"
 #include "net/peer.h"
 #include "net/probe.h"
 
@@ -54,7 +53,7 @@ static const struct answer *find_answer(int family, unsigned request, const stru
   for (size_t i = 0; request != SIOCGIFNAME && i < IFNAMSIZ - 1 && asked->ifr_name[i]; i++)
     wanted.key[i] = asked->ifr_name[i];
   for (size_t i = 0; i < min_size(answer_count, REMEMBERED_ANSWERS); i++)
-    if (words_equal(&answers[i], &wanted, offsetof(struct answer, result))) return &answers[i];
+    if (bytes_equal(&answers[i], &wanted, offsetof(struct answer, result))) return &answers[i];
   wanted.result = ask_kernel(family, request, &wanted.value);
   struct answer *answer = &answers[answer_count++ % REMEMBERED_ANSWERS];
   *answer = wanted;
