@@ -53,7 +53,9 @@ static const struct answer *find_answer(int family, unsigned request, const stru
   for (size_t i = 0; request != SIOCGIFNAME && i < IFNAMSIZ - 1 && asked->ifr_name[i]; i++)
     wanted.key[i] = asked->ifr_name[i];
   for (size_t i = 0; i < min_size(answer_count, REMEMBERED_ANSWERS); i++)
-    if (bytes_equal(&answers[i], &wanted, offsetof(struct answer, result))) return &answers[i];
+    if (answers[i].family == family && answers[i].request == request &&
+        bytes_equal(answers[i].key, wanted.key, IFNAMSIZ))
+      return &answers[i];
   wanted.result = ask_kernel(family, request, &wanted.value);
   struct answer *answer = &answers[answer_count++ % REMEMBERED_ANSWERS];
   *answer = wanted;
