@@ -64,7 +64,7 @@ struct control_setup {
   bool explores_crashes;    // -C: the engine keeps crashes whose edges it knows.
   bool has_mutator;         // A custom one, which may write files for each input.
   bool snapshots_early;     // AFL_PROFILE_EARLY_SNAPSHOT
-  bool is_corpus_tool;    // The engine is afl-showmap or afl-tmin, and saves no crashes.
+  bool is_corpus_tool;      // The engine is afl-showmap or afl-tmin, and saves no crashes.
   bool audits;
   bool renews_workers;         // So that what start-up draws varies too.
   bool shows_fresh_runs;       // Every answer is a fresh run, with its output and `draws_path`.

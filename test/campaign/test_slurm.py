@@ -43,11 +43,13 @@ def test_two_nodes_share_finds_and_a_killed_task_resumes(desk, tmp_path_factory)
         assert "a campaign is running" in campaign(*start, check=False).stderr
         assert ODD in (desk.out / "s1/cmdline").read_text()
 
+        wait_until((desk.out / "main/.synced/s1").exists, 300)
         # No mutation finds this input. Only a task that resumes its own queue will have it.
         (desk.out / "s1/queue/id:000900,planted").write_bytes(b"planted")
         command("sh", "-c", f"kill -KILL {parent(first['s1'])}")
         desk.engine("s1", other_than=first["s1"])
-        assert "Restarts=1" in command("scontrol", "show", "job").stdout
+        assert command("scontrol", "show", "job").stdout.count("Restarts=1") == 1
+        assert desk.engine("main") == first["main"]
         assert b"planted" in desk.queue("s1")
         wait_until(lambda: b"planted" in desk.queue("main"), 300)
 

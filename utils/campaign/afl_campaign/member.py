@@ -56,12 +56,18 @@ class Member:
             environment["AFL_TMPDIR"] = str(self.temporary)
         return environment
 
+    def _have_others_read_anew(self) -> None:
+        """A resume renumbers the queue, so that its newest finds may seem old to others."""
+        for other in self._plan.names:
+            (self._plan.out / other / ".synced" / self.instance.folder.name).unlink(missing_ok=True)
+
     def start(self) -> None:
         left = max(math.ceil(self._deadline - time.monotonic()), 1) if self._deadline else None
         arguments = self._plan.command(self._index, left)
         # An engine that was killed as it rewrote this file would refuse to resume from it.
         if self._stats_time() and "last_update" not in self.instance.engine_stats():
             (self.instance.folder / "fuzzer_stats").unlink()
+        self._have_others_read_anew()
         self._stats_at_start, self.start_at = self._stats_time(), None
         with self.log.open("ab") as log:
             self.process = subprocess.Popen(

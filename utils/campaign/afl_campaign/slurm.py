@@ -18,7 +18,8 @@ from .member import COMMANDS
 from .plan import Plan, state_folder
 
 # The shell stays, to pass a stop on to the task alone, and to have Slurm requeue a task that was
-# killed by itself, as by the kernel when memory runs out.
+# killed by itself, as by the kernel when memory runs out. SLURM_JOB_ID would not do for that:
+# in one task it is the id of the whole array.
 _SCRIPT = """\
 #!/bin/sh
 "$@" >>"task-$SLURM_ARRAY_TASK_ID.log" 2>&1 &
@@ -26,7 +27,7 @@ task=$!
 trap 'trap "" TERM; kill $task; wait $task; exit' TERM
 wait $task
 status=$?
-[ $status -le 128 ] || scontrol requeue "$SLURM_JOB_ID"
+[ $status -le 128 ] || scontrol requeue "${SLURM_ARRAY_JOB_ID}_$SLURM_ARRAY_TASK_ID"
 exit $status
 """
 _STOP_SECONDS = 90
