@@ -89,7 +89,8 @@ static void add_compile_flags(struct string_list *arguments, const struct saniti
   add_library_file(arguments, "-fpass-plugin=", PASS);
   if (!(asked->pass_flags & REZZAN_UNCHECKED)) {
     string_list_add_split(arguments,
-                          FRONT_END_ASAN " -Xclang -fno-assume-sane-operator-new"
+                          FRONT_END_ASAN
+                          " -Xclang -fno-assume-sane-operator-new"
                           " -Xclang -mllvm -Xclang -asan-globals=0",
                           " ");
     if (!(asked->pass_flags & REZZAN_NO_SCOPES))

@@ -11,9 +11,9 @@
 #include "base/bytes.h"
 #include "server/coverage.h"
 #include "server/input.h"
-#include "server/workers.h"
 #include "server/sockets.h"
 #include "server/turn.h"
+#include "server/workers.h"
 
 static const struct result lost = {.kind = RESULT_LOST};
 

@@ -10,7 +10,7 @@ import pytest
 
 from fuzz.live import processes_in, wait_until
 from rewind.replaying import children
-from support import BIN, BUILD, CLANG, run, write_seeds
+from support import BIN, BUILD, CLANG, engine_release, run, write_seeds
 
 REQUIRED_STATS = {
     *("mode", "mode_reason", "runs_rewound", "runs_forked", "reprofiles"),
@@ -152,6 +152,8 @@ def test_iteration_of_a_loop_is_not_an_exit_with_zero(start, target):
 
 
 def test_input_above_a_mebibyte_arrives_whole(start, target, library):
+    if engine_release() >= (5, 0):
+        pytest.skip("this engine refuses a -G above a mebibyte")
     settings = {"AFL_CUSTOM_MUTATOR_LIBRARY": str(library("padder")), "AFL_PROFILE_TIME": "0"}
     settings["AFL_DISABLE_TRIM"] = "1"  # The engine trims past the post-processor.
     campaign = start([target("long_input"), "@@"], "-G", 1_200_000, env=settings)

@@ -31,4 +31,4 @@ PASSES_ON(prctl) PASSES_ON(pthread_join) PASSES_ON(pthread_mutex_unlock) PASSES_
 PASSES_ON(sem_destroy) PASSES_ON(sem_init) PASSES_ON(sem_post) PASSES_ON(sem_trywait)
 PASSES_ON(sem_wait) PASSES_ON(setgrent) PASSES_ON(setlinebuf) PASSES_ON(setpwent)
 PASSES_ON(strerror) PASSES_ON(tsearch) PASSES_ON(ttyname) PASSES_ON(vfork)
-// clang-format on
+    // clang-format on

@@ -1,5 +1,5 @@
-// Allocates and makes many calls before it reads its input. Aborts unless its ASAN_OPTIONS begin as
-// the engine's do.
+// Allocates and makes many calls before it reads its input. Aborts unless its ASAN_OPTIONS are the
+// engine's, without what the server put in front.
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,6 +14,7 @@ int main(void) {
     if (access("/", F_OK) != 0) abort();
   if (getchar() == 'x') puts("x");
   const char *options = getenv("ASAN_OPTIONS");
-  if (!options || strstr(options, "abort_on_error=1:") != options) abort();
+  if (!options || !strstr(options, "abort_on_error=1:") || strstr(options, "release_to_os"))
+    abort();
   return 0;
 }
