@@ -14,7 +14,7 @@ namespace {
 constexpr uint64_t kMaxShortLiteral = 128;
 constexpr const char *kPendingGuard = "__rezzan_link_with_AFL_USE_REZZAN_and_afl_clang_lto";
 
-uint64_t bytesOf(const GlobalVariable &global) {
+uint64_t definedBytes(const GlobalVariable &global) {
   return global.getParent()->getDataLayout().getTypeAllocSize(global.getValueType());
 }
 
@@ -32,15 +32,15 @@ bool belongsToTool(const GlobalVariable &global) {
 }
 
 bool needsGuard(GlobalVariable &global) {
-  if (!isLayoutOurs(global) || belongsToTool(global) || bytesOf(global) == 0) return false;
+  if (!isLayoutOurs(global) || belongsToTool(global) || definedBytes(global) == 0) return false;
   global.removeDeadConstantUsers();
-  return !global.hasLocalLinkage() || !isAlwaysInBounds(global, bytesOf(global));
+  return !global.hasLocalLinkage() || !isAlwaysInBounds(global, definedBytes(global));
 }
 
 bool isShortLiteral(const GlobalVariable &global) {
   const auto *text = dyn_cast<ConstantDataArray>(global.getInitializer());
   return global.hasPrivateLinkage() && global.isConstant() && text && text->isCString() &&
-         bytesOf(global) <= kMaxShortLiteral;
+         definedBytes(global) <= kMaxShortLiteral;
 }
 
 Constant *fieldOf(GlobalVariable *record, unsigned index) {
@@ -76,7 +76,7 @@ GlobalVariable *enclose(GlobalVariable &global, const Redzones &zones, Align ali
   };
   Constant *contents =
       ConstantStruct::getAnon({zeros(zones.left), global.getInitializer(),
-                               zeros(zones.padded - bytesOf(global) + zones.right)},
+                               zeros(zones.padded - definedBytes(global) + zones.right)},
                               true);
   auto *storage =
       new GlobalVariable(module, contents->getType(), global.isConstant(),
@@ -96,7 +96,7 @@ GlobalVariable *enclose(GlobalVariable &global, const Redzones &zones, Align ali
 // Returns the global's struct rezzan_global.
 GlobalVariable *guard(GlobalVariable &global, const GlobalMark &mark) {
   Module &module = *global.getParent();
-  uint64_t bytes = bytesOf(global);
+  uint64_t bytes = definedBytes(global);
   Align align = std::max(module.getDataLayout().getPreferredAlign(&global), Align(REZZAN_WORD));
   Redzones zones = isShortLiteral(global)
                        ? redzonesForLiteral(bytes)

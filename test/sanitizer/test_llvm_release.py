@@ -72,7 +72,7 @@ def test_exempt_global_has_no_redzones():
 
 
 def test_function_with_checks_claims_no_limited_effects():
-    text = compile_text("int get(int *p) { return *p; }")
+    text = compile_text("int get(int **p) { return **p; }")
     group = re.search(r"^define .*@get\(.* (#\d+)", text, re.MULTILINE)[1]
     attributes = re.search(rf"^attributes {group} = (.*)", text, re.MULTILINE)[1]
     assert not re.search(r"memory\(|readonly|argmemonly", attributes)
