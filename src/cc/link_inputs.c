@@ -8,7 +8,7 @@
 #include "common/alloc.h"
 #include "rezzan_abi.h"
 
-#define NM PASS_LLVM_BINDIR "/llvm-nm"
+#define NM (PASS_LLVM_BINDIR "/llvm-nm")
 #define MAX_NAMED 10
 
 // One object file, also inside an archive, or one shared library.
