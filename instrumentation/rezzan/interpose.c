@@ -85,6 +85,7 @@ static const Elf64_Sym *find_by_gnu_hash(const struct library *it, const char *n
 }
 
 static const Elf64_Sym *find_function(const struct library *it, const char *name) {
+  if (!it->symbols) return NULL;
   if (it->gnu_hash) return find_by_gnu_hash(it, name);
   const Elf64_Sym *found = NULL;
   for (uint32_t index = 0; it->old_hash && index < it->old_hash[1] && !found; index++)

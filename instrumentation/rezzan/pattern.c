@@ -12,9 +12,9 @@ bool list_has(const char *list, const char *word) {
 }
 
 const char *text_past(const char *text, const char *part) {
-  const char *rest;
-  while (!(rest = string_after(text, part)) && *text) text++;
-  return rest;
+  for (; *text; text++)
+    if (string_after(text, part)) return text + string_length(part);
+  return NULL;
 }
 
 // Only the last star needs another try, so the time is at most the product of the lengths.

@@ -16,13 +16,13 @@ enum { EAGER_BYTES = 64 << 10 };
 enum { CONVINCING_BYTES = 3 };
 
 // For each part of `range` that lies in one page.
-#define EACH_PIECE(piece, range)                                                              \
-  for (struct range piece = first_piece((range).begin, (range).end); piece.begin < piece.end; \
-       piece = first_piece(piece.end, (range).end))
+#define EACH_PIECE(piece, whole)                                                                  \
+  for (struct range piece = first_piece((whole).begin, (whole).end); (piece).begin < (piece).end; \
+       (piece) = first_piece((piece).end, (whole).end))
 
-#define EACH_WORD(word, piece)                                                      \
-  for (uintptr_t word = round_down((piece).begin, REZZAN_WORD); word < (piece).end; \
-       word += REZZAN_WORD)
+#define EACH_WORD(word, piece)                                                        \
+  for (uintptr_t word = round_down((piece).begin, REZZAN_WORD); (word) < (piece).end; \
+       (word) += REZZAN_WORD)
 
 static struct range first_piece(uintptr_t begin, uintptr_t end) {
   return (struct range){begin, min_size(end, round_down(begin, PAGE_BYTES) + PAGE_BYTES)};
@@ -103,7 +103,7 @@ static void catch_up(uintptr_t address) {
 // Asks the kernel about many pages at once.
 struct residence {
   struct range known;
-  uint8_t pages[512];
+  uint8_t pages[128];
 };
 
 static bool is_resident(struct residence *residence, uintptr_t page, uintptr_t end) {
@@ -117,8 +117,7 @@ static bool is_resident(struct residence *residence, uintptr_t page, uintptr_t e
 }
 
 static void cover_range(struct range range, struct poison_state state) {
-  struct residence residence;
-  residence.known = (struct range){0, 0};
+  struct residence residence = {0};
   EACH_PIECE(piece, range) {
     struct poison_page *page = poison_add_page(piece.begin);
     if (!page) return;
