@@ -78,7 +78,8 @@ enum draw_kind {
   DRAW_CLOCK = 2,
   DRAW_PID = 4,
   DRAW_SCHEDULE = 8,
-  DRAW_CHANCE = 16,  // Something that no record holds, such as where a tick has interrupted the run.
+  DRAW_CHANCE =
+      16,  // Something that no record holds, such as where a tick has interrupted the run.
 };
 
 // What decides one stretch of a worker's life, besides the input.
@@ -129,7 +130,7 @@ struct link {
   enum link_outcome outcome;
   int status;
   bool has_deadlocked;  // It timed out with every thread waiting for another.
-  bool is_spent;  // The worker cannot be rewound, and waits to be killed.
+  bool is_spent;        // The worker cannot be rewound, and waits to be killed.
   bool has_passed_fork;
   uint64_t startup_ns;  // What a plain fork spends before it gets to where the snapshot is.
   enum reason_code refusal_code;

@@ -22,7 +22,8 @@ struct call {
 #define CALL_FINISHED (LONG_MIN + 2)
 // The kernel is to answer, in the target's own context, where the call can block.
 #define CALL_DIRECT (LONG_MIN + 3)
-// Two that only the gate gives, to the worker: the run is out of time; the call is the worker's own.
+// Two that only the gate gives, to the worker: the run is out of time; the call is the worker's
+// own.
 #define CALL_TIMED_OUT (LONG_MIN + 4)
 #define CALL_FOR_WORKER (LONG_MIN + 5)
 // The call has no result: its thread has ended, or has returned from a signal.

@@ -7,7 +7,7 @@
 // KERNEL_FILES(name, traits)    The same for a call that the VFS lacks, and bails on.
 // BAILS(name, code, phrase)     Bails, with a reason of its own.
 //
-// The class is for the profile: EMULATED in the process, PASSED to the kernel, or UNDONE afterwards.
+// The class is for the profile: EMULATED in the process, PASSED to the kernel, or UNDONE later.
 
 // clang-format off
 IN_RUN(exit_group, process_exit, EMULATED)
@@ -173,4 +173,3 @@ FILES(getsockopt, LOOKS_AT_FD) FILES(setsockopt, MOVES)
 KERNEL_FILES(signalfd, CREATES) FILES(inotify_init, CREATES)
 FILES(inotify_init1, CREATES) KERNEL_FILES(getdents, MOVES)
 FILES(inotify_add_watch, MOVES) FILES(inotify_rm_watch, MOVES)
-// clang-format on

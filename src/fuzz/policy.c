@@ -122,9 +122,11 @@ static void choose_mode(struct policy *policy, const struct measurements *now) {
   bool are_few = trials < FEWEST_RUNS_TO_JUDGE;
   uint64_t loop_margin = are_few ? FAR_SLOWER_PERCENT : SLOWER_THAN_LOOP_PERCENT;
   uint64_t fork_margin = are_few ? FAR_SLOWER_PERCENT : SLOWER_THAN_FORK_PERCENT;
-  if (policy->settings.has_peer)
+  if (policy->settings.has_peer) {
     enter(policy, now, CONTROL_REWIND, REASON_PROFILED);
-  else if (nearly_all_bail(now->trials_bailed - policy->start.trials_bailed, trials))
+    return;
+  }
+  if (nearly_all_bail(now->trials_bailed - policy->start.trials_bailed, trials))
     fall_back(policy, now, REASON_BAILS);
   else if (!does_loop_leak(policy) && (is_loop_far_faster(policy) ||
                                        are_trials_slower(policy, &policy->loop_times, loop_margin)))

@@ -7,8 +7,8 @@
 //   select or poll   brings the time limit; the server finds its answer here
 //   read(status)     gets that answer
 //
-// If the rewind runtime was not loaded, or the handshake is not understood, the runs pass too. For a
-// harness that takes turns (turn.h), the server then only relays them.
+// If the rewind runtime was not loaded, or the handshake is not understood, the runs pass too. For
+// a harness that takes turns (turn.h), the server then only relays them.
 #pragma once
 
 #include <sys/types.h>

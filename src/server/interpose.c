@@ -19,7 +19,7 @@
 
 #define NEXT(name)                                               \
   ({                                                             \
-    static __typeof__(&name) next;                               \
+    static __typeof__(&(name)) next;                             \
     if (!next) next = (__typeof__(next))dlsym(RTLD_NEXT, #name); \
     next;                                                        \
   })

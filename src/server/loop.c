@@ -55,7 +55,8 @@ static bool repeats_itself(struct server *server, uint64_t *first) {
 static bool leaves_others_alone(struct server *server, const uint8_t *other, size_t bytes) {
   uint64_t before, after, own;
   input_substitute(other, bytes);
-  bool is_known = iterate(server, &before) && iterate(server, &before);
+  bool is_known = true;
+  for (int i = 0; i < 2 && is_known; i++) is_known = iterate(server, &before);
   input_end_substitution();
   if (!is_known || !repeats_itself(server, &own)) return !is_known;
   input_substitute(other, bytes);

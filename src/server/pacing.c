@@ -44,13 +44,12 @@ bool pacing_choose(struct pacing *pacing, uint64_t now_ns, bool (*is_on_one_core
   uint64_t turn_ns = now_ns - pacing->turn_began_ns;
   pacing->turn_began_ns = now_ns;
   pacing->requests = 0;
+  bool is_due = now_ns >= pacing->compare_at_ns;
   if (pacing->is_comparing)
     compare(pacing, now_ns, turn_ns);
-  else if (pacing->yields && turn_ns > SLOW_TURN_NS)
+  else if ((pacing->yields && turn_ns > SLOW_TURN_NS) || (is_due && is_on_one_core()))
     begin_comparing(pacing);
-  else if (now_ns >= pacing->compare_at_ns && is_on_one_core())
-    begin_comparing(pacing);
-  else if (now_ns >= pacing->compare_at_ns)
+  else if (is_due)
     settle(pacing, now_ns, false);
   return pacing->yields;
 }

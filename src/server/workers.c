@@ -131,7 +131,8 @@ static uint64_t set_up_ns(const struct server *server) {
 
 // A plain fork has shown how long set-up takes, and start-up has to fit the engine's limit.
 static uint64_t start_patience_ns(const struct server *server) {
-  return 4 * (set_up_ns(server) + max_size(server->limit_ns, control->setup.hang_limit_ms * NS_PER_MS));
+  return 4 *
+         (set_up_ns(server) + max_size(server->limit_ns, control->setup.hang_limit_ms * NS_PER_MS));
 }
 
 // Like a stock server's children, all workers share what set-up has drawn from its seed.
@@ -379,7 +380,8 @@ struct result workers_try_schedule(struct server *server, struct recipe *recipe)
   struct link_record *record = &link_of(server, ROLE_WORKER)->record;
   record->schedule = new_seed() | 1;
   struct result result = try_once(server, TASK_TRY, server->limit_ns);
-  if (result.kind == RESULT_TIMED_OUT || crashes_is_one(server, result)) workers_copy_recipe(server, recipe);
+  if (result.kind == RESULT_TIMED_OUT || crashes_is_one(server, result))
+    workers_copy_recipe(server, recipe);
   record->schedule = 0;
   return result;
 }

@@ -27,8 +27,8 @@ size_t host_describe_mappings(char *buffer, size_t capacity);
 // Sends a signal to the calling thread, as the kernel does with SIGPIPE.
 void host_raise(int signal_number);
 
-// The signals that are pending for the calling thread, and the first of them that is `wanted`, which
-// this dequeues. It returns false if there is none.
+// The signals that are pending for the calling thread, and the first of them that is `wanted`,
+// which this dequeues. It returns false if there is none.
 uint64_t host_pending_signals(void);
 bool host_take_signal(uint64_t wanted, siginfo_t *info);
 

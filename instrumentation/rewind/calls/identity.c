@@ -11,9 +11,7 @@
 #include "rewind/threads/thread.h"
 
 // The process's. Set-up stands for the stock server, which the engine has given a session.
-static struct {
-  bool leads_group, leads_session;
-} current = {true, true}, snapshot;
+static struct { bool leads_group, leads_session; } current = {true, true}, snapshot;
 
 void identity_pass_fork(void) { current.leads_group = current.leads_session = false; }
 void identity_checkpoint(void) { snapshot = current; }

@@ -10,9 +10,9 @@
 
 #include "base/bytes.h"
 #include "base/syscall.h"
-#include "rewind/signals/timers.h"
-#include "rewind/run/run.h"
 #include "rewind/os/private_fds.h"
+#include "rewind/run/run.h"
+#include "rewind/signals/timers.h"
 
 // A descriptor that was open at the snapshot.
 struct inherited {
@@ -40,7 +40,8 @@ static bool is_null_device(const struct stat *file) {
 }
 
 static bool is_input(const struct stat *file) {
-  return S_ISREG(file->st_mode) && file->st_ino == input_file.st_ino && file->st_dev == input_file.st_dev;
+  return S_ISREG(file->st_mode) && file->st_ino == input_file.st_ino &&
+         file->st_dev == input_file.st_dev;
 }
 
 static void adopt(int fd) {
@@ -49,9 +50,9 @@ static void adopt(int fd) {
   has_too_many |= inherited_count == COUNT_OF(inherited);
   if (has_too_many) return;
   raw_syscall(SYS_fstat, fd, &file);
-  inherited[inherited_count++] = (struct inherited){
-      fd, (int)raw_syscall(SYS_fcntl, fd, F_GETFD),
-      .is_harmless = is_null_device(&file) || is_input(&file)};
+  inherited[inherited_count++] =
+      (struct inherited){fd, (int)raw_syscall(SYS_fcntl, fd, F_GETFD),
+                         .is_harmless = is_null_device(&file) || is_input(&file)};
 }
 
 static const char *adopt_all(void) {
@@ -59,7 +60,8 @@ static const char *adopt_all(void) {
     if (inherited[i].spare > 0) raw_syscall(SYS_close, inherited[i].spare);
   inherited_count = 0;
   changed = (__typeof__(changed)){0};
-  return private_fds_visit_all(adopt) && !has_too_many ? NULL : "the program has too many open files";
+  return private_fds_visit_all(adopt) && !has_too_many ? NULL
+                                                       : "the program has too many open files";
 }
 
 const char *kernel_files_start(bool input_is_stdin) {
@@ -177,7 +179,8 @@ long kernel_files_call(const struct call *call, unsigned traits) {
 long kernel_files_to_map(int fd, int flags) {
   if (run.phase == PHASE_START_UP) return CALL_NEEDS_INPUT;
   if (fd < 0) return -EBADF;
-  bool may_write = (flags & MAP_SHARED) && (raw_syscall(SYS_fcntl, fd, F_GETFL) & O_ACCMODE) == O_RDWR;
+  bool may_write =
+      (flags & MAP_SHARED) && (raw_syscall(SYS_fcntl, fd, F_GETFL) & O_ACCMODE) == O_RDWR;
   if (may_write && (is_shared(fd) || !run_has_snapshot())) return bail_on_change();
   return private_fds_include(fd) ? bail() : fd;
 }

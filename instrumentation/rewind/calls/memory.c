@@ -10,10 +10,10 @@
 #include "rewind/memory/limits.h"
 #include "rewind/memory/mappings.h"
 #include "rewind/memory/regions.h"
-#include "rewind/run/run.h"
-#include "rewind/os/zone.h"
-#include "vfs/vfs.h"
 #include "rewind/os/maps.h"
+#include "rewind/os/zone.h"
+#include "rewind/run/run.h"
+#include "vfs/vfs.h"
 
 #define ADDRESS_LIMIT (1UL << 47)
 // Writable snapshot memory is scanned after every run that faults; a run's own memory never is.
@@ -47,7 +47,9 @@ static bool begin_change(struct range range) {
   return true;
 }
 
-static long bail(void) { return run_bail(WHY_MAPPING, "changes its mappings in a way that cannot be undone"); }
+static long bail(void) {
+  return run_bail(WHY_MAPPING, "changes its mappings in a way that cannot be undone");
+}
 
 static bool touches_snapshot(struct range range) { return regions_next(NULL, range) != NULL; }
 
@@ -117,8 +119,8 @@ long memory_mremap(const struct call *call) {
     return bail();
   if (!run_has_snapshot()) return call_pass(call);
   if (flags & MREMAP_FIXED) wanted = pages_at(call->arg[4], (long)new_bytes);
-  if (!begin_change(old) || !begin_change(wanted) ||
-      !mappings_take_over(old, TAKE_CONTENTS) || !mappings_take_over(wanted, TAKE_PLACE))
+  if (!begin_change(old) || !begin_change(wanted) || !mappings_take_over(old, TAKE_CONTENTS) ||
+      !mappings_take_over(wanted, TAKE_PLACE))
     return bail();
   long address = call_pass(call);
   if (syscall_failed(address))
@@ -229,5 +231,7 @@ long memory_madvise(const struct call *call) {
 }
 
 long memory_inspect(const struct call *call) {
-  return !run_has_snapshot() || is_as_in_fork(pages_at(call->arg[0], call->arg[1])) ? call_pass(call) : bail();
+  return !run_has_snapshot() || is_as_in_fork(pages_at(call->arg[0], call->arg[1]))
+             ? call_pass(call)
+             : bail();
 }

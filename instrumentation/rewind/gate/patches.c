@@ -8,13 +8,13 @@
 
 #include "base/syscall.h"
 #include "base/text.h"
+#include "rewind/gate/switch.h"
 #include "rewind/os/maps.h"
 #include "rewind/os/modules.h"
 #include "rewind/os/os.h"
 #include "rewind/os/zone.h"
-#include "sites.h"
-#include "rewind/gate/switch.h"
 #include "rewind/run/run.h"
+#include "sites.h"
 
 #define FINDER_NAME "find-sites"
 enum { MOST_SITES = 2 * SITE_SLOTS };
@@ -71,7 +71,8 @@ static struct batch batch_from(const struct site *first) {
 
 static void note_if_code(const struct mapping *mapping, void *context) {
   struct batch *batch = context;
-  bool holds_code = range_has(mapping->range, batch->code.start) && mapping->range.end >= batch->code.end;
+  bool holds_code =
+      range_has(mapping->range, batch->code.start) && mapping->range.end >= batch->code.end;
   if (holds_code && mapping->protection == (PROT_READ | PROT_EXEC)) batch->mapping = mapping->range;
 }
 
@@ -101,7 +102,8 @@ static bool place_stubs(const struct batch *batch, void (*gate)(void)) {
 
 static bool place_jumps(const struct batch *batch) {
   size_t bytes = range_bytes(batch->mapping);
-  if (raw_syscall(SYS_mprotect, batch->mapping.start, bytes, PROT_READ | PROT_WRITE | PROT_EXEC) < 0)
+  if (raw_syscall(SYS_mprotect, batch->mapping.start, bytes, PROT_READ | PROT_WRITE | PROT_EXEC) <
+      0)
     return false;
   for (const struct site *site = batch->first; site <= batch->last; site++)
     bytes_copy((void *)(batch->bias + site->address), site->jump, sizeof site->jump);

@@ -2,8 +2,8 @@
 // This is for speed only: a site that is left alone, for whatever reason, traps.
 #pragma once
 
-#include <stdint.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 // In the origin: has find-sites examine the modules, and patches them. Only the first call acts.
 void patches_apply(void);

@@ -81,7 +81,8 @@ static long grow(uintptr_t wanted) {
   struct range reused = range_common(added, heap_spare());
   if (!set_real_top(max_size(real_top, added.end)))
     return limits_are_to_blame(range_bytes(added)) ? limits_bail() : (long)target_break;
-  if (!range_protect(reused, PROT_READ | PROT_WRITE)) return run_bail(WHY_MAPPING, "unmaps part of its heap");
+  if (!range_protect(reused, PROT_READ | PROT_WRITE))
+    return run_bail(WHY_MAPPING, "unmaps part of its heap");
   struct range stale = range_common(reused, (struct range){0, max_size(resident_top, reached_top)});
   if (!range_is_empty(stale)) bytes_fill((void *)stale.start, 0, range_bytes(stale));
   reached_top = max_size(reached_top, added.end);
@@ -90,7 +91,8 @@ static long grow(uintptr_t wanted) {
 }
 
 static long shrink(uintptr_t wanted) {
-  if (wanted < lowest_break) return run_bail(WHY_MAPPING, "gives back heap that cannot be restored");
+  if (wanted < lowest_break)
+    return run_bail(WHY_MAPPING, "gives back heap that cannot be restored");
   struct range lost = {top_of(wanted), top_of(snapshot_break)};
   if (!mappings_note_protection(lost) || !shrink_to(lost.start))
     return run_bail(WHY_MAPPING, "unmaps part of its heap");

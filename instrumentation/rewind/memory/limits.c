@@ -8,8 +8,8 @@
 #include "rewind/memory/heap.h"
 #include "rewind/memory/regions.h"
 #include "rewind/os/os.h"
-#include "rewind/run/run.h"
 #include "rewind/os/zone.h"
+#include "rewind/run/run.h"
 
 // More than the stubs and a stack grown by earlier runs are likely to take.
 #define UNCOUNTED_BYTES (9UL << 20)

@@ -1,8 +1,8 @@
 #include "rewind/memory/regions.h"
 
 #include "base/syscall.h"
-#include "rewind/os/maps.h"
 #include "rewind/memory/shadow.h"
+#include "rewind/os/maps.h"
 #include "rewind/os/modules.h"
 #include "rewind/os/zone.h"
 
@@ -39,8 +39,9 @@ static void add(const struct mapping *mapping, struct range range, enum region_k
     return;
   }
   struct region *region = &regions[count++];
-  *region = (struct region){range, kind, mapping->protection, .is_uncharged = mapping->is_uncharged,
-                            .is_lost_by_fork = mapping->is_wiped_by_fork || mapping->is_dropped_by_fork};
+  *region =
+      (struct region){range, kind, mapping->protection, .is_uncharged = mapping->is_uncharged,
+                      .is_lost_by_fork = mapping->is_wiped_by_fork || mapping->is_dropped_by_fork};
   region->is_blank = kind == REGION_ANONYMOUS && !mapping->protection && !mapping->has_own_pages;
   region->is_vast = range_bytes(range) > MOST_SCANNED_BYTES || shadow_holds(range);
   if (kind == REGION_STACK) {

@@ -3,7 +3,6 @@
 #include <sys/mman.h>
 
 #include "base/syscall.h"
-#include "rewind/run/run.h"
 #include "rewind/memory/heap.h"
 #include "rewind/memory/hot_set.h"
 #include "rewind/memory/keeper.h"
@@ -12,8 +11,9 @@
 #include "rewind/memory/regions.h"
 #include "rewind/memory/restore.h"
 #include "rewind/memory/shadow.h"
-#include "rewind/run/observe.h"
 #include "rewind/os/modules.h"
+#include "rewind/run/observe.h"
+#include "rewind/run/run.h"
 
 static uint64_t known_faults;
 static bool watches_startup;

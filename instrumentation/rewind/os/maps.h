@@ -13,7 +13,7 @@ struct mapping {
   bool has_own_pages;  // Some page is anonymous or swapped out.
   bool is_mergeable;   // KSM may share its pages at any time.
   bool is_hugetlb;
-  bool is_uncharged;     // Made with MAP_NORESERVE.
+  bool is_uncharged;  // Made with MAP_NORESERVE.
   bool is_wiped_by_fork, is_dropped_by_fork;
 };
 

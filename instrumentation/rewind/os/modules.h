@@ -1,8 +1,8 @@
 // The program and libraries that were loaded with the program, listed in the control block.
 #pragma once
 
-#include "rewind/os/ranges.h"
 #include "control.h"
+#include "rewind/os/ranges.h"
 
 void modules_publish(struct control_status *status);
 

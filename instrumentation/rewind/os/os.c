@@ -1,12 +1,12 @@
 #include "rewind/os/os.h"
 
+#include <asm/hwcap2.h>
+#include <elf.h>
 #include <errno.h>
+#include <linux/futex.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <time.h>
-#include <linux/futex.h>
-#include <asm/hwcap2.h>
-#include <elf.h>
 
 #include "base/syscall.h"
 

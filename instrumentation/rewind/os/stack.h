@@ -1,5 +1,5 @@
-// The runtime's own stack. The origin, the worker and the gate run on it, so that the dead part of the
-// target's stack holds the same bytes in a worker as in a plain run.
+// The runtime's own stack. The origin, the worker and the gate run on it, so that the dead part of
+// the target's stack holds the same bytes in a worker as in a plain run.
 #pragma once
 
 #include <stdnoreturn.h>

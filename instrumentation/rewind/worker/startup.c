@@ -10,8 +10,8 @@
 #include "rewind/memory/regions.h"
 #include "rewind/os/os.h"
 #include "rewind/os/zone.h"
-#include "rewind/run/observe.h"
 #include "rewind/run/draws.h"
+#include "rewind/run/observe.h"
 #include "rewind/run/run.h"
 
 struct map_word {

@@ -1,4 +1,5 @@
-// The target's start-up: the code between the stock fork and the snapshot, which a worker runs once.
+// The target's start-up: the code between the stock fork and the snapshot, which a worker runs
+// once.
 #pragma once
 
 #include "worker_link.h"

@@ -15,13 +15,13 @@
 #include "rewind/gate/gate.h"
 #include "rewind/os/fork.h"
 #include "rewind/os/os.h"
+#include "rewind/run/draws.h"
 #include "rewind/run/observe.h"
 #include "rewind/run/run.h"
 #include "rewind/threads/thread.h"
+#include "rewind/worker/handoff.h"
 #include "vfs/host.h"
 #include "vfs/vfs.h"
-#include "rewind/run/draws.h"
-#include "rewind/worker/handoff.h"
 
 static const struct link_launch *launch;
 static uint32_t words_read;
