@@ -124,7 +124,7 @@ void goOnIf(Builder &builder, Value *condition, BasicBlock *otherwise) {
   BasicBlock *block = builder.GetInsertBlock();
   BasicBlock *next = block->splitBasicBlock(builder.GetInsertPoint());
   block->getTerminator()->eraseFromParent();
-  BranchInst::Create(next, otherwise, condition, block);
+  IRBuilder<>(block).CreateCondBr(condition, next, otherwise);
   builder.SetInsertPoint(next->getTerminator());
 }
 
