@@ -43,8 +43,7 @@ void vfs_end_wait(void) { outcome_of(end_wait, NULL); }
 
 long vfs_call(const struct call *call) {
   long result = outcome_of(handlers[call->number], call);
-  if (result == CALL_BLOCKED) peer_note_block();
-  return result;
+  return network_is_isolated ? peer_follow_call(call, result) : result;
 }
 
 static long take_turn(const struct call *call) {

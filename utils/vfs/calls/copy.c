@@ -7,6 +7,7 @@
 #include "files/pipe.h"
 #include "files/regular.h"
 #include "files/wait.h"
+#include "net/peer.h"
 
 // One side of a copy: a file, and the target's pointer to a position or 0.
 struct copy_end {
@@ -137,7 +138,7 @@ static long copy_from_pipe(const struct copy_end *from, const struct copy_end *t
   check_destination(to->file);
   check_range(to, wanted);
   inode_claim(to->file->inode);
-  if (to->file->kind != &null_kind &&
+  if (to->file->kind != &null_kind && !peer_is_behind(to->file) &&
       (to->file->kind != &regular_kind || to->file->inode->content.seals & ~F_SEAL_SEAL))
     bail(WHY_CALL, "the run splices to a file that may refuse the data");
   size_t bytes = min_size(wanted, from->file->kind->unread_bytes(from->file));
@@ -146,6 +147,17 @@ static long copy_from_pipe(const struct copy_end *from, const struct copy_end *t
   if (bytes) return copy(from, to, bytes);
   if (!pipe_has_writers(from->file)) return 0;
   return may_block ? file_would_block(from->file) : -EAGAIN;
+}
+
+// The kernel may move more at once, depending on how the data came in.
+static long copy_from_peer(const struct copy_end *from, struct file *pipe, size_t wanted,
+                           bool may_block) {
+  if (from->pointer) return -EINVAL;
+  pipe_require_slot(pipe, may_block);
+  char page[PAGE_BYTES];
+  long bytes = move(from->file->kind->read, from, 0, page, min_size(wanted, sizeof page));
+  if (bytes > 0) pipe_add_piece(pipe, page, bytes);
+  return bytes;
 }
 
 long sys_splice(const struct call *c) {
@@ -162,6 +174,7 @@ long sys_splice(const struct call *c) {
   if (!is_from_pipe && !is_to_pipe) return -EINVAL;
   bool may_block = !(flags & SPLICE_F_NONBLOCK);
   if (!is_to_pipe) return copy_from_pipe(&from, &to, wanted, may_block);
+  if (peer_is_behind(source)) return copy_from_peer(&from, target, wanted, may_block);
   if (source->kind != &regular_kind) bail(WHY_CALL, "the run splices from a special file");
   check_range(&from, wanted);
   return copy_to_pipe(&from, target, wanted, may_block);

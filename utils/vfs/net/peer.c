@@ -18,6 +18,9 @@ enum { MEETING_WAITS = 1000, STEP_WAITS = 8 };
 // Event loops put work off with a short timer, which may still run after the last message.
 #define GRACE (20 * MILLISECONDS)
 
+enum { MOST_SPINS = 256 };
+#define SPIN_PAUSE MILLISECONDS
+
 enum stage { STAGE_MEETING, STAGE_TALKING, STAGE_LINGERING, STAGE_LEAVING };
 
 // In run memory, so that a rewind puts it back.
@@ -28,6 +31,7 @@ static struct peer {
   struct socket *local_target;  // The same for datagrams of AF_UNIX.
   bool target_listens;          // So the peer is a client.
   bool is_server, has_spoken, has_heard_end;
+  unsigned spins;  // Calls in a row that have found nothing to do.
   unsigned waits;  // Since the target last took something.
   int64_t waited;
   // The thread that has last taken a message, until it waits for a file again.
@@ -68,8 +72,29 @@ void peer_note_reader(void) {
   renew_patience();
 }
 
-void peer_note_block(void) {
-  if (peer && peer->busy_reader == thread_wait) peer->busy_reader = NULL;
+static bool has_found_nothing(long number, long result) {
+  bool is_poll = number == SYS_poll || number == SYS_ppoll || number == SYS_select ||
+                 number == SYS_pselect6 || number == SYS_epoll_wait || number == SYS_epoll_pwait;
+  return result == (is_poll ? 0 : -EAGAIN);
+}
+
+// A thread that never waits would never give the peer its turn. The kernel too may take the core
+// away from it for a moment, and the call, which has changed nothing, is then repeated.
+long peer_follow_call(const struct call *call, long result) {
+  peer->spins = has_found_nothing(call->number, result) ? peer->spins + 1 : 0;
+  if (peer->spins >= MOST_SPINS && !wait_is_repeat()) {
+    peer->spins = 0;
+    thread_wait->time_left = SPIN_PAUSE;
+    thread_wait->retry_after = WAIT_FOREVER;
+    result = CALL_BLOCKED;
+  }
+  if (result == CALL_BLOCKED && peer->busy_reader == thread_wait) peer->busy_reader = NULL;
+  return result;
+}
+
+bool peer_is_behind(const struct file *file) {
+  const struct socket *other = file->kind == &socket_kind ? file->inode->socket->peer : NULL;
+  return other && other->is_peer;
 }
 
 static void open_socket(int family, int type) {
@@ -144,8 +169,8 @@ long peer_follow_fork(const struct call *unused) {
   for (size_t fd = 0; fd < descriptors.capacity; fd++) {
     struct file *file = descriptors.slots[fd].file;
     if (!file) continue;
-    const struct socket *other = file->kind == &socket_kind ? file->inode->socket->peer : NULL;
-    if (file->kind == &pipe_kind || (other && !other->is_peer)) file_retain(file);
+    bool is_connected = file->kind == &socket_kind && file->inode->socket->peer;
+    if (file->kind == &pipe_kind || (is_connected && !peer_is_behind(file))) file_retain(file);
   }
   return 0;
 }

@@ -45,8 +45,11 @@ void peer_hear_end(const struct socket *sender);
 // The calling thread takes something that the peer has sent.
 void peer_note_reader(void);
 
-// The calling thread waits for some file.
-void peer_note_block(void);
+// After each call of the VFS. Returns its result, or parks a thread that spins.
+long peer_follow_call(const struct call *call, long result);
+
+// Whether the file is the target's end of the peer's connection, which takes any write at once.
+bool peer_is_behind(const struct file *file);
 
 // See vfs_idle.
 long peer_take_turn(int64_t next_deadline, bool is_sleeping);
