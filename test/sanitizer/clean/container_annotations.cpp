@@ -4,13 +4,15 @@
 #include <string>
 #include <vector>
 
-template <class T> static bool is_annotated(const std::vector<T> &values) {
+template <class T>
+static bool is_annotated(const std::vector<T> &values) {
   const T *begin = values.data(), *middle = begin + values.size(), *end = begin + values.capacity();
   return __sanitizer_verify_contiguous_container(begin, middle, end) &&
          (middle == end || !__sanitizer_verify_contiguous_container(begin, middle + 1, end));
 }
 
-template <class T> static bool works(T value) {
+template <class T>
+static bool works(T value) {
   std::vector<T> values;
   values.reserve(13);
   for (int i = 0; i < 300; i++) {
@@ -22,4 +24,6 @@ template <class T> static bool works(T value) {
   return true;
 }
 
-int main() { return !(works('\xf9') && works<short>(-1) && works(0.5) && works(std::string(40, 'x'))); }
+int main() {
+  return !(works('\xf9') && works<short>(-1) && works(0.5) && works(std::string(40, 'x')));
+}

@@ -1,9 +1,9 @@
 // A plugin that prefers its own symbols still shares the program's heap.
 // dlopen: support/deep_plugin.cpp
 // flags: -rdynamic
+#include <dlfcn.h>
 #include <cstdlib>
 #include <cstring>
-#include <dlfcn.h>
 
 extern "C" int whose() { return 2; }
 

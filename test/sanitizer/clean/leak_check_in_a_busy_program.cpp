@@ -1,22 +1,25 @@
-// What libc and the C++ library keep for streams, locales, plugins, threads and exceptions is no leak.
+// What libc and the C++ library keep for streams, locales, plugins, threads and exceptions is no
+// leak.
 // options: detect_leaks=1
 // flags: -std=c++17
 // dlopen: support/plugin.c
+#include <dlfcn.h>
+#include <iconv.h>
+#include <pwd.h>
+#include <unistd.h>
 #include <clocale>
 #include <cstdlib>
 #include <cstring>
 #include <ctime>
-#include <dlfcn.h>
 #include <future>
-#include <iconv.h>
 #include <iostream>
-#include <pwd.h>
 #include <stdexcept>
 #include <string>
 #include <thread>
-#include <unistd.h>
 
-struct alignas(64) Wide { ~Wide() {} };
+struct alignas(64) Wide {
+  ~Wide() {}
+};
 static std::string *volatile empty;
 static Wide *volatile empty_and_wide;
 static thread_local std::string note(100, 'x');

@@ -7,20 +7,31 @@ static volatile std::size_t huge = 1UL << 60;
 static void *volatile block;
 static int calls;
 
-template <class... Extra> static bool throws(Extra... extra) {
+template <class... Extra>
+static bool throws(Extra... extra) {
   int caught = 0;
-  try { block = operator new(huge, extra...); } catch (const std::exception &) { caught++; }
-  try { block = operator new[](huge, extra...); } catch (...) { caught++; }
+  try {
+    block = operator new(huge, extra...);
+  } catch (const std::exception &) {
+    caught++;
+  }
+  try {
+    block = operator new[](huge, extra...);
+  } catch (...) {
+    caught++;
+  }
   return caught == 2;
 }
 
-template <class... Extra> static bool gives_null(Extra... extra) {
+template <class... Extra>
+static bool gives_null(Extra... extra) {
   return !(block = operator new(huge, extra..., std::nothrow)) &&
          !(block = operator new[](huge, extra..., std::nothrow));
 }
 
 static bool all_fail() {
-  return throws() && throws(std::align_val_t{64}) && gives_null() && gives_null(std::align_val_t{64});
+  return throws() && throws(std::align_val_t{64}) && gives_null() &&
+         gives_null(std::align_val_t{64});
 }
 
 int main() {

@@ -1,4 +1,5 @@
-// Poison that is never taken off ends with its frame, block or mapping, and realloc moves the real bytes.
+// Poison that is never taken off ends with its frame, block or mapping, and realloc moves the real
+// bytes.
 #define _GNU_SOURCE
 #include <sanitizer/asan_interface.h>
 #include <stdlib.h>

@@ -12,7 +12,8 @@ int main(void) {
   ASAN_POISON_MEMORY_REGION(mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0), 4096);
   if (pread(file, seen, sizeof seen, 0) != sizeof seen || strcmp(seen, text)) return 2;
   ASAN_POISON_MEMORY_REGION(mmap(NULL, 4096, PROT_READ, MAP_PRIVATE, file, 0), 4096);
-  ASAN_POISON_MEMORY_REGION(mmap(NULL, 1 << 30, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 1 << 30);
+  ASAN_POISON_MEMORY_REGION(mmap(NULL, 1 << 30, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0),
+                            1 << 30);
 
   char *page = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE, file, 0);
   ASAN_POISON_MEMORY_REGION(page, 4096);

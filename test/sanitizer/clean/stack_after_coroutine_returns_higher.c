@@ -1,4 +1,5 @@
-// A coroutine resumes the thread's stack above the frames that started it: by its link, and by a jump.
+// A coroutine resumes the thread's stack above the frames that started it: by its link, and by a
+// jump.
 #include <ucontext.h>
 
 #include "support/stack.h"

@@ -40,7 +40,8 @@ static void write_far_down(void) {
 int main(void) {
   sigaction(SIGUSR1, &(struct sigaction){.sa_handler = handle, .sa_flags = SA_ONSTACK}, NULL);
   char local[BYTES];
-  for (int i = 0; i < 8; i++) try_stack(i & 1 ? local : malloc(BYTES), i & 2 ? AUTODISARM : 0, i & 4);
+  for (int i = 0; i < 8; i++)
+    try_stack(i & 1 ? local : malloc(BYTES), i & 2 ? AUTODISARM : 0, i & 4);
   if (!sigsetjmp(top, 1)) dive(20, use_own_array);
   write_far_down();
   return 0;

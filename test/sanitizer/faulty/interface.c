@@ -32,7 +32,9 @@ static void *start_decoder(void *routine) {
 }
 
 static void on_malloc(const volatile void *pointer, size_t bytes) { balance += bytes; }
-static void on_free(const volatile void *pointer) { balance -= __sanitizer_get_allocated_size(pointer); }
+static void on_free(const volatile void *pointer) {
+  balance -= __sanitizer_get_allocated_size(pointer);
+}
 static void say_goodbye(void) { dprintf(1, "goodbye after %s\n", __asan_get_report_description()); }
 static void leave(int number) { _exit(number); }
 
