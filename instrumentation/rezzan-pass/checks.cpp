@@ -77,7 +77,7 @@ void insertProbes(const Check &check, const Origin &origin, Instruction *before)
   BasicBlock *block = before->getParent();
   BasicBlock *rest = block->splitBasicBlock(before);
   BasicBlock *suspect = BasicBlock::Create(context, "", block->getParent());
-  callSuspects(check, origin, BranchInst::Create(rest, suspect));
+  callSuspects(check, origin, IRBuilder<>(suspect).CreateBr(rest));
   for (int64_t byte : check.probes) {
     Builder builder(block->getTerminator(), source);
     Value *isMark = builder.isMark(topByteOf(builder, check, origin, byte));
