@@ -1,5 +1,6 @@
 // Containers that tell which part of their storage is in use, as std::vector does.
 
+#include "base/bytes.h"
 #include "rezzan/interpose.h"
 #include "rezzan/poison.h"
 #include "rezzan/report.h"
@@ -90,4 +91,23 @@ INTERFACE(const void *__sanitizer_double_ended_contiguous_container_find_bad_add
 INTERFACE(int __sanitizer_verify_double_ended_contiguous_container(
     const void *begin, const void *first, const void *last, const void *end)) {
   return !find_bad_address(RANGE(begin, end), RANGE(first, last));
+}
+
+// Each word is allowed up to its last byte that is allowed in the source. The two may overlap.
+INTERFACE(void __sanitizer_copy_contiguous_container_annotations(
+    const void *from, const void *from_end, const void *to, const void *to_end)) {
+  if (!options.detect_container_overflow || from == to) return;
+  struct range storage = RANGE(to, to_end);
+  uintptr_t shift = (uintptr_t)from - storage.begin, first = round_down(storage.begin, REZZAN_WORD);
+  size_t words = (round_up(storage.end, REZZAN_WORD) - first) / REZZAN_WORD;
+  poison_catch_up(RANGE(from, from_end));
+  for (size_t i = 0; i < words; i++) {
+    uintptr_t word = first + (to < from ? i : words - 1 - i) * REZZAN_WORD;
+    uintptr_t begin = max_size(word, storage.begin),
+              end = min_size(word + REZZAN_WORD, storage.end);
+    uintptr_t used = end;
+    while (used > begin && poison_error_at(used - 1 + shift)) used--;
+    poison_lift((struct range){begin, used});
+    cover_unused(storage, used, end);
+  }
 }

@@ -69,8 +69,7 @@ INLINE void *allocate(size_t bytes, size_t alignment) {
 }
 
 INLINE void release(void *pointer) {
-  watch_freeing(pointer);
-  heap_free(pointer, trace_here());
+  if (watch_freeing(pointer)) heap_free(pointer, trace_here());
 }
 
 static void refuse(const char *error, size_t first, size_t second) {

@@ -128,8 +128,7 @@ INLINE void release(void *pointer, enum heap_family family, size_t alignment) {
   if (is_replaced()) {
     free(pointer);
   } else if (pointer) {
-    watch_freeing(pointer);
-    heap_delete(pointer, family, alignment, trace_here());
+    if (watch_freeing(pointer)) heap_delete(pointer, family, alignment, trace_here());
   }
 }
 

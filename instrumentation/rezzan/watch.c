@@ -10,6 +10,7 @@ typedef void free_hook(const volatile void *block);
 
 OPTIONAL malloc_hook __sanitizer_malloc_hook;
 OPTIONAL free_hook __sanitizer_free_hook;
+OPTIONAL int __sanitizer_ignore_free_hook(const volatile void *block);
 
 bool watch_is_on;
 
@@ -24,7 +25,8 @@ static struct range loader_code;
 void *__tls_get_addr(void *index);
 
 void watch_init(void) {
-  watch_is_on |= options.detect_leaks || __sanitizer_malloc_hook || __sanitizer_free_hook;
+  watch_is_on |= options.detect_leaks || __sanitizer_malloc_hook || __sanitizer_free_hook ||
+                 __sanitizer_ignore_free_hook;
   struct segment segment;
   if (options.detect_leaks && modules_find_segment((uintptr_t)REAL(__tls_get_addr), &segment))
     loader_code = segment.range;
@@ -38,13 +40,15 @@ void watch_tell_allocated(void *block, size_t bytes, const void *caller) {
   for (size_t i = 0; i < hook_count; i++) hooks[i].allocated(block, bytes);
 }
 
-void watch_tell_freeing(void *pointer) {
+bool watch_tell_freeing(void *pointer) {
+  if (__sanitizer_ignore_free_hook && __sanitizer_ignore_free_hook(pointer)) return false;
   struct heap_block block;
   if (!(__sanitizer_free_hook || hook_count) || !heap_block_at((uintptr_t)pointer, &block) ||
       block.is_freed)
-    return;
+    return true;
   if (__sanitizer_free_hook) __sanitizer_free_hook(pointer);
   for (size_t i = 0; i < hook_count; i++) hooks[i].freeing(pointer);
+  return true;
 }
 
 INTERFACE(int __sanitizer_install_malloc_and_free_hooks(malloc_hook *allocated,

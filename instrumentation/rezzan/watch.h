@@ -8,7 +8,7 @@ extern bool watch_is_on __attribute__((visibility("hidden")));
 
 void watch_init(void);
 void watch_tell_allocated(void *block, size_t bytes, const void *caller);
-void watch_tell_freeing(void *pointer);
+bool watch_tell_freeing(void *pointer);
 
 // Call these from the function that the program called. `block` is not NULL, and is returned.
 __attribute__((always_inline)) static inline void *watch_allocated(void *block, size_t bytes) {
@@ -17,6 +17,7 @@ __attribute__((always_inline)) static inline void *watch_allocated(void *block, 
   return block;
 }
 
-static inline void watch_freeing(void *pointer) {
-  if (__builtin_expect(watch_is_on, false)) watch_tell_freeing(pointer);
+// Returns false if the program's hook wants the block left alone.
+static inline bool watch_freeing(void *pointer) {
+  return !__builtin_expect(watch_is_on, false) || watch_tell_freeing(pointer);
 }

@@ -31,6 +31,8 @@ def test_restarts_stops_and_resumes(desk):
     assert " -i - " in (desk.out / "s1/campaign_setup").read_text()
 
     (desk.out / "main/queue/id:000099,planted").write_bytes(b"planted")
+    # Later engines would resume from their own record of the queue, which lacks that entry.
+    (desk.out / "main/fastresume.bin").unlink(missing_ok=True)
     (desk.out / "main/fuzzer_stats").write_text("")
     shown = desk.run(*desk.command("-j3", "-V", "1", seeds="-")).stdout
     assert b"planted" in desk.queue("main") and b"planted" in desk.queue("s2")
