@@ -1,19 +1,15 @@
-// Acts on the time since its process was forked, which no rewind can reset: a worker grows old, a
-// plain fork does not. With CRASH it aborts when old.
+// Acts on the processor's cycles since its process was forked, which no rewind can reset: a worker
+// grows old, a plain fork does not. With CRASH it aborts when old.
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
+#include <x86intrin.h>
 
-static double birth;
+#define OLD_AGE_CYCLES 3000000000ull  // About a second.
 
-static double now(void) {
-  struct timespec time;
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
-}
+static unsigned long long birth;
 
-static void note_birth(void) { birth = now(); }
+static void note_birth(void) { birth = __rdtsc(); }
 
 __attribute__((constructor)) static void watch_forks(void) {
   pthread_atfork(NULL, NULL, note_birth);
@@ -21,7 +17,7 @@ __attribute__((constructor)) static void watch_forks(void) {
 
 int main(void) {
   if (getchar() == 'x') puts("x");
-  if (now() - birth < 1) return 0;
+  if (__rdtsc() - birth < OLD_AGE_CYCLES) return 0;
 #ifdef CRASH
   abort();
 #endif
