@@ -51,11 +51,22 @@ static struct result keep_unconfirmed(struct server *server, struct result plain
   return plain;
 }
 
+// Real threads may have met the crash by luck, so it is saved with the schedule that always does.
+static void keep_schedule(struct server *server) {
+  static struct map_copy plain_map;
+  coverage_save(&server->coverage, &plain_map);
+  workers_copy_recipe(server, &answered.recipe);
+  answered.has_recipe =
+      crashes_is_one(server, workers_try_fresh(server, &answered.recipe, TASK_TRY));
+  coverage_restore(&server->coverage, &plain_map);
+}
+
 // A fresh run shares the worker's emulation, so it is asked only where draws can be the cause.
 struct result crashes_confirm(struct server *server, struct result plain) {
   static struct map_copy plain_map;
   if (crashes_is_one(server, plain)) {
     server->status->crashes_confirmed++;
+    if (workers_had_threads(server) && !control->setup.is_corpus_tool) keep_schedule(server);
     return plain;
   }
   if (plain.kind == RESULT_LOST || !workers_drawn(server)) return keep_unconfirmed(server, plain);

@@ -10,6 +10,7 @@ import signal
 
 import pytest
 
+from fuzz.live import LiveCampaign
 from rewind.replaying import HERE
 from support import LIB, build, run
 
@@ -75,6 +76,22 @@ def test_other_schedules_find_a_race_and_its_draws_repeat_it(
     draws = tmp_path / "out/draws" / found[0].name
     assert found[0].read_bytes() == data
     assert {fresh_run(races, data, tmp_path, "-d", draws).returncode for _ in range(5)} == {status}
+
+
+def test_crash_that_real_threads_also_meet_keeps_its_schedule(races, tmp_path):
+    (tmp_path / "words").write_text('word="c"\n')
+    campaign = LiveCampaign(tmp_path, [races, "@@"], "-x", "words", env={"AFL_PROFILE_TIME": "0"})
+
+    def found():
+        saved = campaign.folder.glob("crashes/id:0*")
+        return [path for path in saved if path.read_bytes().startswith(b"c")]
+
+    try:
+        campaign.wait_until(found)
+    finally:
+        campaign.stop()
+    draws = campaign.folder / "draws" / found()[0].name
+    assert fresh_run(races, b"c", tmp_path, "-d", draws).returncode == -signal.SIGABRT
 
 
 def test_deadlock_times_out_and_keeps_its_worker(races, replay):

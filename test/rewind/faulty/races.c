@@ -1,5 +1,5 @@
 // The first byte chooses a finding that needs threads. The fixed schedule meets only the last
-// three.
+// four.
 #include "../cases/check.h"
 
 #include <pthread.h>
@@ -64,6 +64,7 @@ int main(int argc, char **argv) {
       CHECK(balance == 0);
       break;
     case 'l': run_pair(lock_both); break;
+    case 'c': run_pair(nothing); abort();
     case 's': run_pair(overflow); break;
     case 'p': run_pair(sleep_for_ever); break;
     case 'm': start_many(1100); break;
