@@ -59,6 +59,7 @@ void serve(tcp::socket client) {
 
 }  // namespace
 
+// NOLINTNEXTLINE(bugprone-exception-escape): an exception that escapes is a finding.
 int main(int argc, char **argv) {
   if (argc != 2) return 2;
   boost::asio::io_context context;

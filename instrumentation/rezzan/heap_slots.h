@@ -34,7 +34,6 @@ extern struct slots {
   } quarantine[LANES];
   struct area *area;  // The newest.
   size_t mapped_bytes;
-  struct range populated;
   free_lists *lists;  // At the end of the first area.
 } slots __attribute__((visibility("hidden")));
 

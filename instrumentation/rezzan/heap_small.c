@@ -7,7 +7,6 @@
 #include <sys/mman.h>
 
 #include "base/check.h"
-#include "base/syscall.h"
 #include "rezzan/heap_slots.h"
 #include "rezzan/seal.h"
 #include "rezzan/words.h"
@@ -19,7 +18,6 @@
 enum {
   // From this size on, a block is often used only in part.
   SPARSE_BYTES = 32 << 10,
-  POPULATED_BYTES = 3 * PAGE_BYTES,
   BATCH_BYTES = 8192,
 };
 
@@ -64,16 +62,6 @@ void small_init(size_t limit) {
   if (!slots.area) add_area(limit / 64 >= FIRST_AREA_BYTES ? FIRST_AREA_BYTES : LEAST_AREA_BYTES);
 }
 
-// One call for a few pages is cheaper than their faults, of which a check's read and the program's
-// write take two. Kernels before 5.14 refuse it, to no harm.
-static void populate(uintptr_t begin) {
-  if (__rezzan_is_rewound || range_has(slots.populated, slots.filled - 1)) return;
-  if (range_has(slots.populated, begin)) begin = slots.populated.end;
-  uintptr_t end = min_size(max_size(slots.filled, begin + POPULATED_BYTES), slots.area->end);
-  slots.populated = (struct range){begin, end};
-  raw_syscall(SYS_madvise, begin, end - begin, MADV_POPULATE_WRITE);
-}
-
 // For a slot that reaches into the margin. Areas grow with the heap, so there are few.
 __attribute__((noinline)) static uintptr_t cut_at_margin(size_t unset, size_t padded,
                                                          size_t capacity, size_t alignment) {
@@ -85,7 +73,6 @@ __attribute__((noinline)) static uintptr_t cut_at_margin(size_t unset, size_t pa
   CHECK(block <= untouched, "the margin is wider than any left redzone");
   slots.next = block + capacity;
   slots.filled = round_up(slots.next + MARGIN_BYTES, PAGE_BYTES);
-  if (padded < SPARSE_BYTES) populate(untouched);
   words_clear(block + unset, min_size(block + padded, untouched));
   words_fill_tokens(max_size(block + padded, untouched), slots.filled, REZZAN_HEAP);
   return block;

@@ -86,7 +86,8 @@ def test_many_random_calls_match_the_kernel(programs, mix):
 
 
 def test_an_isolated_network_matches_an_empty_namespace(programs, tmp_path):
-    done = subprocess.run([programs / "ports", "600"], cwd=tmp_path, capture_output=True, text=True)
+    command = [programs / "ports", "600"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
     if done.returncode == NO_NAMESPACE:
         pytest.skip("this system gives no network namespace")
     assert done.returncode == 0, done.stdout
