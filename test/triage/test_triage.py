@@ -90,7 +90,7 @@ def test_file_that_the_target_opens_by_itself_is_left_alone(program, tmp_path, a
 @pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGHUP, signal.SIGINT])
 @needs_own_mounts
 def test_ended_triage_leaves_the_file_and_no_process(program, tmp_path, ending):
-    campaign(tmp_path, [program], [b"P"], "-f", "fixed", env={"FIXED_INPUT": "fixed"})
+    campaign(tmp_path, [program], [b"Pneedle"], "-f", "fixed", env={"FIXED_INPUT": "fixed"})
     (tmp_path / "fixed").write_text("precious")
     (tmp_path / "pid").touch()
     triaging = subprocess.Popen(

@@ -71,7 +71,9 @@ int main(int argc, char **argv) {
     case 'L':
     case 'M': spin(letter); break;
     case 'J': run_thread(wait_for_ever); break;
-    case 'P': become_daemon(); break;
+    case 'P':  // With the needle, so that no mutation leaves a daemon behind.
+      if (has_needle(file)) become_daemon();
+      break;
     case 'B': write_past(malloc(five << 26)); break;
     case 'Y':
       for (;;) fprintf(stderr, "%4000d\n", 1);
