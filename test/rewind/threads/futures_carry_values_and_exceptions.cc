@@ -7,6 +7,7 @@
 #include <future>
 #include <stdexcept>
 
+// NOLINTNEXTLINE(bugprone-exception-escape)
 int main(int argc, char **argv) {
   int first = first_byte(argv[1]);
   auto task = [](int value) { return value % 3 ? value * 2 : throw std::runtime_error("third"); };

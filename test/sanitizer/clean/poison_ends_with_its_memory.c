@@ -28,6 +28,7 @@ int main(void) {
 
   char *block = strcpy(malloc(40), "kept under the poison");
   ASAN_POISON_MEMORY_REGION(block + 7, 33);
+  // NOLINTNEXTLINE(clang-analyzer-deadcode.DeadStores)
   if (strcmp(block = realloc(block, 80), "kept under the poison")) return 1;
 
   char *pages = strcpy(map(NULL, MAP_PRIVATE), "kept as well");

@@ -21,6 +21,7 @@ __asm__(
     "ret");
 
 int main(void) {
+  // NOLINTNEXTLINE(bugprone-misplaced-pointer-arithmetic-in-alloc)
   call_on((char *)malloc(2 << 20) + (2 << 20), run);
   timer_t timer;
   struct sigevent event = {.sigev_notify = SIGEV_THREAD, .sigev_notify_function = on_timer};
