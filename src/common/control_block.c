@@ -2,8 +2,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/shm.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -111,6 +113,19 @@ static void set_number(const char *variable, int number) {
   char text[16];
   snprintf(text, sizeof text, "%d", number);
   setenv(variable, text, true);
+}
+
+pid_t control_block_fork_supervisor(void) {
+  sigset_t all, original;
+  sigfillset(&all);
+  sigprocmask(SIG_SETMASK, &all, &original);
+  pid_t pid = fork();
+  if (pid < 0) fail("cannot start the supervisor: %s", strerror(errno));
+  if (pid == 0)
+    prctl(PR_SET_PDEATHSIG, CONTROL_ENDING_SIGNAL);
+  else
+    sigprocmask(SIG_SETMASK, &original, NULL);
+  return pid;
 }
 
 void control_block_hand_over(const struct control_block *block) {

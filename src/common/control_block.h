@@ -3,6 +3,7 @@
 
 #include <stddef.h>
 #include <stdnoreturn.h>
+#include <sys/types.h>
 
 #include "control.h"
 
@@ -17,6 +18,10 @@ struct control_block control_block_create(size_t input_bytes);
 
 // Ends the command if the path is too long.
 void control_block_copy_path(char destination[PATH_MAX], const char *path);
+
+// Forks, and returns 0 in the supervisor. That must outlast whatever ends the engine, so it has
+// every signal blocked, and gets CONTROL_ENDING_SIGNAL when this process ends.
+pid_t control_block_fork_supervisor(void);
 
 // Has the next program that this process executes load the server. The block is already marked for
 // removal, so something has to keep it attached until then: a supervisor, or else a short-lived

@@ -1,10 +1,10 @@
 #include "fuzz/supervisor.h"
 
-#include <errno.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
 #include "common/alloc.h"
+#include "common/control_block.h"
 #include "common/printable.h"
 #include "common/settings.h"
 #include "fuzz/audit_feed.h"
@@ -226,20 +226,13 @@ static void supervise(const struct campaign *campaign) {
 }
 
 pid_t supervisor_start(const struct campaign *campaign) {
-  // The supervisor must outlast whatever ends the engine. So it blocks every signal, and leaves the
-  // process group and the name under which a user would send SIGKILL.
-  sigset_t all, original;
-  sigfillset(&all);
-  sigprocmask(SIG_SETMASK, &all, &original);
-  pid_t pid = fork();
-  if (pid < 0) fail("cannot start the supervisor: %s", strerror(errno));
+  pid_t pid = control_block_fork_supervisor();
   if (pid == 0) {
+    // It leaves the process group and the name under which a user would send SIGKILL.
     setpgid(0, 0);
     prctl(PR_SET_NAME, "afl-supervisor");
-    prctl(PR_SET_PDEATHSIG, CONTROL_ENDING_SIGNAL);
     supervise(campaign);
     _exit(0);
   }
-  sigprocmask(SIG_SETMASK, &original, NULL);
   return pid;
 }

@@ -2,11 +2,9 @@
 // supervisor still acts on the audits, and says when the speed was lost.
 #include "tools/rewound.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <sys/prctl.h>
 #include <unistd.h>
 
 #include "common/alloc.h"
@@ -70,19 +68,12 @@ static void supervise(struct control *control) {
   explain(server);
 }
 
-// It must outlast whatever ends the engine, so it blocks every signal.
 static pid_t start_supervisor(struct control *control) {
-  sigset_t all, original;
-  sigfillset(&all);
-  sigprocmask(SIG_SETMASK, &all, &original);
-  pid_t pid = fork();
-  if (pid < 0) fail("cannot start the supervisor: %s", strerror(errno));
+  pid_t pid = control_block_fork_supervisor();
   if (pid == 0) {
-    prctl(PR_SET_PDEATHSIG, CONTROL_ENDING_SIGNAL);
     supervise(control);
     _exit(0);
   }
-  sigprocmask(SIG_SETMASK, &original, NULL);
   return pid;
 }
 
