@@ -70,7 +70,8 @@ needs_own_mounts = pytest.mark.skipif(
 def build(source, output, *flags, env=None, compiler=None):
     """Compile one C or C++ file with our afl-cc."""
     compiler = compiler or ("afl-clang-fast" if Path(source).suffix == ".c" else "afl-clang-fast++")
-    run([BIN / compiler, "-w", source, *flags, "-o", output], env=env)
+    # Some flags leave files in the working directory.
+    run([BIN / compiler, "-w", source, *flags, "-o", output], env=env, cwd=Path(output).parent)
     return Path(output)
 
 
