@@ -63,6 +63,10 @@ static bool describe(const struct image *image, uint64_t table, struct table_ent
   if (!image_read(image, address, &description, sizeof description)) return false;
   function->address = table + entry.function;
   function->bytes = description.function_bytes;
+  // glibc ends the descriptions of clone and clone3 just before their `syscall`.
+  static const uint8_t call[] = {0x0f, 0x05};
+  const uint8_t *next = image_at(image, function->address + function->bytes, sizeof call, PF_X);
+  if (next && memcmp(next, call, sizeof call) == 0) function->bytes += sizeof call;
   function->code = image_at(image, function->address, function->bytes, PF_X);
   // Agreement with the table shows that the description is in the encoding assumed here.
   uint64_t start = address + offsetof(struct description, function) + description.function;
