@@ -32,6 +32,10 @@ EXPORTED int pipe(int ends[2]) {
   return result;
 }
 
+EXPORTED pid_t setsid(void) {
+  return IS_FROM_ENGINE() && launch_defers_session() ? getpid() : NEXT(setsid)();
+}
+
 EXPORTED int dup2(int from, int to) {
   if (IS_FROM_ENGINE()) launch_note_duplicate(from, to);
   return NEXT(dup2)(from, to);

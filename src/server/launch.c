@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -31,6 +32,16 @@ void launch_note_pipe(const int ends[2]) {
 }
 
 static bool is_engines_child(void) { return getppid() == control->setup.engine_pid; }
+
+// The way to a session leads through the engine's group, which has no id here if it is led from
+// outside our namespace.
+bool launch_defers_session(void) {
+  if (!is_engines_child() || getpgrp() <= 0 || setpgid(0, 0) != 0) return false;
+  int terminal = open("/dev/tty", O_RDONLY | O_NOCTTY | O_NONBLOCK | O_CLOEXEC);
+  if (terminal >= 0) ioctl(terminal, TIOCNOTTY);
+  if (terminal >= 0) close(terminal);
+  return true;
+}
 
 void launch_note_duplicate(int from, int to) {
   if (!is_engines_child()) return;

@@ -43,3 +43,15 @@ def test_mode_changes_leave_the_status_screen_intact(tmux, target, tmp_path):
     wait_until(lambda: "Watchdog" in screen(), screen)
     assert "Testing aborted by user" in screen() and "Mode    : rewind" in screen()
     assert read_stats(tmp_path / "out/default/profile_stats")["mode"] == "rewind"
+
+
+def test_target_is_detached_from_the_terminal(tmux, target, tmp_path):
+    write_seeds(tmp_path / "in", [b"hello"])
+    fuzz = [BIN / "afl-fuzz", "-P", "-t", 2000, "-i", "in", "-o", "out", target("detached")]
+    tmux("new-session", "-d", "-c", tmp_path, "env", "AFL_PROFILE_TIME=0", *fuzz)
+
+    def stats():
+        return read_stats(tmp_path / "out/default/profile_stats")
+
+    wait_until(lambda: int(stats().get("runs_rewound", 0)) > 100, stats)
+    assert (stats()["crashes_unconfirmed"], stats()["audit_mismatches"]) == ("0", "0")

@@ -84,26 +84,33 @@ static void decline_turns(void) {
   if (offset) bytes_fill(offset, '0', string_length(offset));
 }
 
+// The server has put this off. A group's leader cannot start a session, nor can anyone while the
+// origin is still in that group.
+static void leave_own_group(const struct control *control) {
+  raw_syscall(SYS_setpgid, 0, raw_syscall(SYS_getpgid, control->setup.engine_pid));
+}
+
 // The origin is the engine's child, so that the target finds no child that it did not start.
-static void start_origin(struct control *control, struct control_server *server) {
+// Returns false in a plain run.
+static bool start_origin(struct control *control, struct control_server *server) {
   server->status.has_asan = __asan_init != NULL;
   modules_publish(&server->status);
-  server->launch.set_up_began_ns = mark_beginning();
   uint64_t mask = os_change_mask(SIG_SETMASK, UINT64_MAX);
   long pid = raw_syscall(SYS_clone, CLONE_PARENT | SIGCHLD);
   if (pid == 0) {
     decline_turns();
     origin_live(control, server, mask);
-    return;
+    return false;
   }
   os_change_mask(SIG_SETMASK, mask);
   if (pid < 0) {
     refuse(&server->status, WHY_SYSTEM, "no process can be started for rewinding");
-    return;
+    return true;
   }
   server->launch.origin_pid = (int)pid;
   server->status.refusal[0] = '\0';
   server->status.attachment = CONTROL_LOADED;
+  return true;
 }
 
 static void join(struct control *control) {
@@ -113,11 +120,10 @@ static void join(struct control *control) {
   // Without the stock runtime this may be a launcher that is about to exec the real target.
   stays_in_environment = !has_stock_runtime();
   if (stays_in_environment) obstacle = "the program does not export the symbols of AFL++'s runtime";
-  if (obstacle) {
-    refuse(&server->status, WHY_BUILD, obstacle);
-  } else {
-    start_origin(control, server);
-  }
+  if (!obstacle) server->launch.set_up_began_ns = mark_beginning();
+  leave_own_group(control);
+  if (obstacle) refuse(&server->status, WHY_BUILD, obstacle);
+  if (obstacle || start_origin(control, server)) raw_syscall(SYS_setsid);
 }
 
 static noreturn void enter_on_own_stack(void) {

@@ -83,7 +83,7 @@ void origin_live(struct control *given_control, struct control_server *given_ser
   target_mask = mask;
   os_die_with(control->setup.engine_pid);
   // What a plain fork sends to its process group must not reach a worker.
-  raw_syscall(SYS_setsid);
+  raw_syscall(SYS_setpgid, 0, 0);
   raw_syscall(SYS_close, ENGINE_REQUEST_FD);
   raw_syscall(SYS_close, ENGINE_ANSWER_FD);
   for (;;) {
