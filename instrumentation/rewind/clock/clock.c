@@ -8,6 +8,8 @@
 
 // Start-up that waits for longer ends there, and its runs are hangs.
 #define LONGEST_STARTUP_WAIT_NS (600 * NS_PER_SECOND)
+// Of a run after its snapshot. A fork takes about as long.
+#define LONGEST_DELAY_NS (1UL << 18)
 
 // No processor counts faster than 8 GHz, so cycles give a lower bound on time without calibration.
 enum { MOST_CYCLES_PER_NS = 8, CYCLES_BETWEEN_READINGS = 1 << 14 };
@@ -56,7 +58,9 @@ void clock_checkpoint(bool stops) {
 
 void clock_begin_run(void) {
   run_clock = snapshot;
-  if (stops_between_runs) real_origin = (int64_t)run.ordered_ns - snapshot.real;
+  // Without this delay, all runs would read nearly the same microsecond.
+  int64_t delay = (int64_t)(run.ordered_ns % LONGEST_DELAY_NS);
+  if (stops_between_runs) real_origin = (int64_t)run.ordered_ns - snapshot.real - delay;
 }
 
 bool clock_is_of_the_run(clockid_t clock) {
