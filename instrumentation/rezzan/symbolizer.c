@@ -138,6 +138,12 @@ void symbolizer_split_place(char *place, struct symbol *symbol) {
   }
 }
 
+// The pass wraps a libFuzzer harness, and so renames the user's function.
+static const char *own_name(const char *function) {
+  if (string_equal(function, "LLVMFuzzerTestOneInput.body")) return "LLVMFuzzerTestOneInput";
+  return string_after(function, "__interceptor_") ?: function;
+}
+
 size_t symbolizer_ask(uintptr_t pc, struct symbol symbols[SYMBOLIZER_MAX_INLINED]) {
   struct symbol base = symbols[0] = symbolizer_locate(pc);
   if (!base.module || symbolizer->is_missing) return 1;
@@ -148,7 +154,7 @@ size_t symbolizer_ask(uintptr_t pc, struct symbol symbols[SYMBOLIZER_MAX_INLINED
        count++) {
     symbols[count] = base;
     const char *function = take_line(&line);
-    if (function) symbols[count].function = string_after(function, "__interceptor_") ?: function;
+    if (function) symbols[count].function = own_name(function);
     symbolizer_split_place(take_line(&line), &symbols[count]);
   }
   // What is inlined into the runtime's functions is of no use to the reader.

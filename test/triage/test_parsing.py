@@ -5,6 +5,7 @@ import pytest
 from afl_rewind.engine import parse_engine_command
 from afl_rewind.replay import Outcome
 from afl_rewind.report import Frame, parse_frame, understand
+from afl_rewind.symbolizer import original_name
 from rezzan_triage.minimize import shorten
 
 
@@ -71,3 +72,17 @@ def test_shortening_a_large_input_takes_few_runs():
 
     assert shorten(b"h" * 700_001 + b"needle" + b"y" * 300_000, has_needle) == b"needle"
     assert len(runs) < 150
+
+
+@pytest.mark.parametrize(
+    ("symbol", "name"),
+    [
+        ("parse.specialized.1", "parse"),
+        ("parse.part.0.cold", "parse"),
+        ("f(int) (.llvm.123456)", "f(int)"),
+        ("printf(char const*, ...)", "printf(char const*, ...)"),
+        ("main.omp_outlined", "main.omp_outlined"),
+    ],
+)
+def test_copy_of_a_function_has_its_name(symbol, name):
+    assert original_name(symbol) == name

@@ -18,11 +18,14 @@ from .llvm import llvm_tool
 _PLACE = r"\((?P<module>.+)\+(?P<offset>0x[0-9a-f]+)\)(?: \(BuildId: \w+\))? *$"
 _RAW_FRAME = re.compile(rf" +#(?P<number>\d+) (?P<pc>0x[0-9a-f]+) +{_PLACE}")
 _RAW_SUMMARY = re.compile(rf"(?P<head>SUMMARY: \w+: \S+) {_PLACE}")
+# What follows the user's name in a copy or part of a function, bare or demangled. The optimizers
+# make those, and so does ReZZan's pass of a libFuzzer harness.
+_SUFFIXES = r"(?:\.(?:body|specialized|llvm|__uniq|cold|part|isra|constprop|lto_priv|\d+))+"
+_COPY = re.compile(rf"(?:{_SUFFIXES}| \({_SUFFIXES}\))$")
 
 
-def _name(symbol: dict[str, object]) -> str:
-    """ReZZan's pass wraps a libFuzzer harness, and so renames the user's function."""
-    return str(symbol["FunctionName"]).removesuffix(".body")
+def original_name(function: str) -> str:
+    return _COPY.sub("", function)
 
 
 class Symbolizer:
@@ -73,7 +76,10 @@ class Symbolizer:
 
         with self._lock:
             if key not in self._known:
-                found = [(_name(item), position(item)) for item in self._ask(*key)]
+                found = [
+                    (original_name(str(item["FunctionName"])), position(item))
+                    for item in self._ask(*key)
+                ]
                 # What is inlined into the sanitizer's functions is of no use to the reader.
                 if found and "instrumentation/rezzan/" in found[-1][1]:
                     found = found[-1:]
