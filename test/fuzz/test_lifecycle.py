@@ -122,11 +122,13 @@ def test_unusable_output_folder_is_named(start, target, tmp_path):
 # Mounts a small disk that only this script sees, and fills it once the campaign is under way.
 FILL_THE_DISK = """
 mount -t tmpfs -o size=4m none out || exit
-"$@" &
+"$@" > log &
 until [ -s out/default/profile_stats ] && [ -s out/default/fuzzer_stats ]; do sleep 0.1; done
 cat /dev/zero > out/filler
+timeout 30 sh -c 'until grep -q "cannot write" log; do sleep 0.1; done'
 kill -INT $!
 wait
+cat log
 cat out/default/profile_stats >&2
 """
 

@@ -25,7 +25,7 @@ static void set_name(const char *value) {
 
 // An escaped character takes two bytes, and only one is checked for.
 static void print_note(const char *value) {
-  char text[13];
+  _Alignas(16) char text[13];  // So that padding follows it.
   size_t limit = sizeof text - (planted("stack-overflow") ? 0 : 1), used = 0;
   for (; *value && used < limit; value++) {
     if (strchr("\\\"\t\r", *value)) text[used++] = '\\';

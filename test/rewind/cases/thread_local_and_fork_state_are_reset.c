@@ -3,6 +3,7 @@
 #include "check.h"
 
 #include <pthread.h>
+#include <signal.h>
 #include <sys/mman.h>
 
 static __thread volatile int depth = 3;

@@ -1,5 +1,6 @@
 // A program wraps libc's malloc, and leaves free alone.
 #include <stdlib.h>
+#include <string.h>
 
 void *__libc_malloc(size_t size);
 static volatile int calls;
