@@ -66,6 +66,10 @@ static inline uint64_t rezzan_token(uint64_t address, enum rezzan_kind kind) {
          ((uint64_t)REZZAN_MARK << 56);
 }
 
+// The fourth argument by which the rewind runtime knows ReZZan's own calls on `address`. It stays
+// in its register, and must not fit the program's next call.
+#define REZZAN_OWN_CALL(address) (0x5a6e615a5a6552L ^ (long)(address))
+
 // Fills memory that the program has yet to initialize. It is no terminator and no valid pointer.
 #define REZZAN_JUNK 0xbebebebebebebebeULL
 

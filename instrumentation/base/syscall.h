@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 
 // Returns the kernel's result: a value, or a negated errno.
@@ -23,3 +24,9 @@ static inline long raw_syscall6(long number, long a, long b, long c, long d, lon
 #define raw_syscall(...) RAW_SYSCALL_PADDED(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
 
 static inline bool syscall_failed(long result) { return (unsigned long)result > -4096UL; }
+
+// From Linux 6.13. Unlike mprotect, they split no mapping.
+#ifndef MADV_GUARD_INSTALL
+#define MADV_GUARD_INSTALL 102
+#define MADV_GUARD_REMOVE 103
+#endif

@@ -7,6 +7,7 @@
 #include "rezzan/entry.h"
 #include "rezzan/heap.h"
 #include "rezzan/report.h"
+#include "rezzan/seal.h"
 #include "rezzan/stale.h"
 #include "rezzan/words.h"
 
@@ -94,7 +95,20 @@ void *__rezzan_memmove(void *to, const void *from, size_t bytes) {
   return REAL(memmove)(to, from, bytes);
 }
 
+// Tables are often cleared again while nearly empty. In a fork, reading first would make a new
+// page fault twice.
+__attribute__((noinline)) static void *clear_long(void *to, size_t bytes) {
+  uintptr_t begin = (uintptr_t)to, rest = begin;
+  if (heap_known_room(begin) >= bytes && !heap_has_protected_pages())
+    rest = words_clear_while_sparse(begin, begin + bytes);
+  else
+    check(to, bytes, ACCESS_WRITE);
+  REAL(memset)((void *)rest, 0, begin + bytes - rest);
+  return to;
+}
+
 void *__rezzan_memset(void *to, int value, size_t bytes) {
+  if (bytes >= PAGE_BYTES && !value && __rezzan_is_rewound) return clear_long(to, bytes);
   check(to, bytes, ACCESS_WRITE);
   return REAL(memset)(to, value, bytes);
 }

@@ -327,6 +327,8 @@ bool heap_is_plainly_writable(uintptr_t word) {
   return !has_protected_pages && !seal_is_used() && small_area_of(word).end;
 }
 
+bool heap_has_protected_pages(void) { return has_protected_pages; }
+
 void heap_note_protection(uintptr_t address) {
   if (!has_protected_pages && heap_has(address)) has_protected_pages = true;
 }

@@ -80,6 +80,9 @@ bool heap_is_sealed(uintptr_t address);
 // Whether a word is known to be in the heap, and writable.
 bool heap_is_plainly_writable(uintptr_t word);
 
+// Whether the program has changed the protection of any block.
+bool heap_has_protected_pages(void);
+
 // The program has taken away access to pages, perhaps those of a block that it frees like that.
 void heap_note_protection(uintptr_t address);
 

@@ -160,8 +160,9 @@ static void shrink_quarantine(size_t limit) {
 __attribute__((noinline)) static void cover_sparse(uintptr_t block, uintptr_t end) {
   struct range pages = sealed_part(block);
   struct header_place *place = &header_of(block)->place;
-  place->is_sealed = place->is_fresh && seal_pages(pages);
-  words_fill_tokens(block, place->is_sealed ? pages.begin : pages.end, REZZAN_HEAP);
+  uintptr_t first_sealed = place->is_fresh ? seal_pages(pages) : pages.end;
+  place->is_sealed = first_sealed < pages.end;
+  words_fill_tokens(block, first_sealed, REZZAN_HEAP);
   words_fill_tokens(pages.end, end, REZZAN_HEAP);
 }
 

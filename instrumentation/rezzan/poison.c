@@ -15,6 +15,8 @@ enum { EAGER_BYTES = 64 << 10 };
 // So many bytes of a token in a row are not there by chance.
 enum { CONVINCING_BYTES = 3 };
 
+enum { LINE_BYTES = 8 * REZZAN_WORD };
+
 // For each part of `range` that lies in one page.
 #define EACH_PIECE(piece, whole)                                                                  \
   for (struct range piece = first_piece((whole).begin, (whole).end); (piece).begin < (piece).end; \
@@ -80,11 +82,57 @@ static inline unsigned allowed_bytes(uintptr_t word) {
   return is_marked(word) ? first_forbidden_in(word, word + REZZAN_WORD) - word : REZZAN_WORD;
 }
 
+// Most of a large range goes a line at a time: eight words, whose states are read as one.
+static inline bool has_line_at(uintptr_t word, struct range piece) {
+  return word % LINE_BYTES == 0 && word >= piece.begin && word + LINE_BYTES <= piece.end;
+}
+
+static inline word_t *line_states(struct poison_words *words, uintptr_t line) {
+  return (word_t *)&words->states[poison_index(line)];
+}
+
+static inline uint64_t in_each_word(struct poison_state state) {
+  uint8_t byte;
+  __builtin_memcpy(&byte, &state, sizeof byte);
+  return byte * (UINT64_MAX / UINT8_MAX);
+}
+
+// Returns false unless all of the line was allowed.
+static inline bool cover_line(struct poison_words *words, uintptr_t line, uint64_t states) {
+  bool has_mark = false;
+  for (size_t i = 0; i < LINE_BYTES; i += REZZAN_WORD) has_mark |= is_marked(line + i);
+  if (has_mark || *line_states(words, line)) return false;
+  __builtin_memcpy(&words->saved[poison_index(line)], (const void *)line, LINE_BYTES);
+  *line_states(words, line) = states;
+  for (size_t i = 0; i < LINE_BYTES; i += REZZAN_WORD)
+    *word_at(line + i) = rezzan_token(line + i, REZZAN_POISON);
+  return true;
+}
+
+// Returns false unless the line had no poison, or nothing but intact tokens outside a stack.
+static inline bool lift_line(struct poison_words *words, uintptr_t line) {
+  uint64_t states = *line_states(words, line), damage = 0;
+  if (!states) return true;
+  struct poison_state plain = words->states[poison_index(line)];
+  if (plain.allowed || plain.is_in_variable || states != in_each_word(plain)) return false;
+  for (size_t i = 0; i < LINE_BYTES; i += REZZAN_WORD)
+    damage |= *word_at(line + i) ^ rezzan_token(line + i, REZZAN_POISON);
+  if (damage) return false;
+  __builtin_memcpy((void *)line, &words->saved[poison_index(line)], LINE_BYTES);
+  *line_states(words, line) = 0;
+  return true;
+}
+
 static void cover_piece(struct poison_page *page, struct range piece, struct poison_state state) {
   uintptr_t first = round_down(piece.begin, REZZAN_WORD);
   page->is_writable = page->is_writable || mappings_is_private_and_writable(first);
   if (!page->is_writable || !poison_add_words(page)) return;
+  uint64_t states = in_each_word(state);
   EACH_WORD(word, piece) {
+    if (has_line_at(word, piece) && cover_line(page->words, word, states)) {
+      word += LINE_BYTES - REZZAN_WORD;
+      continue;
+    }
     unsigned allowed = allowed_bytes(word);
     state.allowed = max_size(piece.begin, word) - word;
     if (state.allowed < allowed && word + allowed <= piece.end)
@@ -110,7 +158,7 @@ static bool is_resident(struct residence *residence, uintptr_t page, uintptr_t e
   if (!range_has(residence->known, page)) {
     size_t bytes = min_size(end - page, sizeof residence->pages * PAGE_BYTES);
     residence->known = (struct range){page, page + bytes};
-    if (raw_syscall(SYS_mincore, page, bytes, residence->pages) != 0)
+    if (raw_syscall(SYS_mincore, page, bytes, residence->pages, REZZAN_OWN_CALL(page)) != 0)
       bytes_fill(residence->pages, 0, sizeof residence->pages);
   }
   return residence->pages[(page - residence->known.begin) / PAGE_BYTES] & 1;
@@ -175,6 +223,10 @@ static void lift_piece(struct poison_page *page, struct range piece) {
   if (!page->words || !page->is_writable) return;
   bool is_judged = false;
   EACH_WORD(word, piece) {
+    if (has_line_at(word, piece) && lift_line(page->words, word)) {
+      word += LINE_BYTES - REZZAN_WORD;
+      continue;
+    }
     struct poison_state state = page->words->states[poison_index(word)];
     size_t wanted = piece.end - word;
     if (!state.kind || wanted <= state.allowed) continue;

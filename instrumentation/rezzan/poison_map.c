@@ -6,11 +6,24 @@
 #define TABLE_SPAN (1UL << 30)
 #define ADDRESS_LIMIT (1UL << 47)
 
-enum { WORDS_AT_ONCE = 256 };
+// Holds all that most programs need, so that they make one system call.
+#define CHUNK_BYTES (6UL << 20)
 
 bool poison_is_used;
 
 static struct poison_page *_Atomic *_Atomic tables;
+
+// Never given back: the same addresses tend to be poisoned again.
+static void *take_memory(size_t bytes) {
+  static struct range left;
+  if (left.end - left.begin < bytes) {
+    uintptr_t chunk = memory_map(CHUNK_BYTES);
+    if (!chunk) return NULL;
+    left = (struct range){chunk, chunk + CHUNK_BYTES};
+  }
+  left.begin += bytes;
+  return (void *)(left.begin - bytes);
+}
 
 static struct poison_page *table_of(uintptr_t address) {
   return tables && address < ADDRESS_LIMIT ? tables[address / TABLE_SPAN] : NULL;
@@ -22,23 +35,16 @@ struct poison_page *poison_page_of(uintptr_t address) {
 }
 
 struct poison_page *poison_add_page(uintptr_t address) {
-  if (!tables) tables = (void *)memory_map(ADDRESS_LIMIT / TABLE_SPAN * sizeof(void *));
+  if (!tables) tables = take_memory(ADDRESS_LIMIT / TABLE_SPAN * sizeof(void *));
   if (tables && address < ADDRESS_LIMIT && !table_of(address))
     tables[address / TABLE_SPAN] =
-        (void *)memory_map(TABLE_SPAN / PAGE_BYTES * sizeof(struct poison_page));
+        take_memory(TABLE_SPAN / PAGE_BYTES * sizeof(struct poison_page));
   return poison_page_of(address);
 }
 
-// Never given back: the same addresses tend to be poisoned again.
 bool poison_add_words(struct poison_page *page) {
-  static struct poison_words *next;
-  static size_t left;
-  if (page->words) return true;
-  if (!left && (next = (void *)memory_map(WORDS_AT_ONCE * sizeof *next))) left = WORDS_AT_ONCE;
-  if (!left) return false;
-  left--;
-  page->words = next++;
-  return true;
+  if (!page->words) page->words = take_memory(sizeof *page->words);
+  return page->words;
 }
 
 uintptr_t poison_skip_unknown(uintptr_t address, uintptr_t end) {

@@ -11,6 +11,7 @@ struct poison_state {
   uint8_t allowed : 3;  // Bytes at the start of the word.
   uint8_t kind : 2;
   uint8_t is_in_variable : 1;
+  uint8_t unused : 2;  // Zero, so that states can be compared as bytes.
 };
 
 struct poison_words {

@@ -5,14 +5,17 @@
 #include "rezzan/interpose.h"
 #include "rezzan/memory.h"
 
-// The rewinding runtime sets this in its workers. Their pages stay resident from run to run, so
-// filling them is cheap, while a change of mappings has to be made and undone in every run.
+// The rewinding runtime sets this in its workers, whose pages stay resident from run to run.
 EXPORT extern char __rezzan_is_rewound;
 
-// Returns false if tokens must be used after all.
-bool seal_pages(struct range pages);
+// Returns where the sealed part begins. Tokens must be used before that.
+uintptr_t seal_pages(struct range pages);
 
 // Their contents are then unknown.
 void seal_break(struct range pages);
 
 bool seal_is_used(void);
+
+// The program installs a seccomp filter, which may allow only the calls of libc's allocator. Needs
+// no lock.
+void seal_note_sandbox(void);

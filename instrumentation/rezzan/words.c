@@ -60,3 +60,22 @@ uintptr_t words_skip_unmarked(uintptr_t begin, uintptr_t end) {
   }
   return begin;
 }
+
+AVX2 static uintptr_t clear_sparse_avx2(uintptr_t begin, uintptr_t end) {
+  enum { VECTORS = 8, BLOCK = VECTORS * sizeof(__m256i), FREE_WRITES = 4, READS_PER_WRITE = 4 };
+  if (end - begin < 2 * BLOCK) return begin;
+  _mm256_storeu_si256((__m256i *)begin, _mm256_setzero_si256());
+  uintptr_t at = round_up(begin, sizeof(__m256i));
+  for (size_t written = 0; at + BLOCK <= end; at += BLOCK) {
+    __m256i *block = (__m256i *)at, bits = block[0];
+    for (size_t i = 1; i < VECTORS; i++) bits |= block[i];
+    if (_mm256_testz_si256(bits, bits)) continue;
+    if (++written > FREE_WRITES + (at - begin) / (BLOCK * READS_PER_WRITE)) break;
+    for (size_t i = 0; i < VECTORS; i++) block[i] = _mm256_setzero_si256();
+  }
+  return at;
+}
+
+uintptr_t words_clear_while_sparse(uintptr_t begin, uintptr_t end) {
+  return has_avx2 ? clear_sparse_avx2(begin, end) : begin;
+}

@@ -14,6 +14,10 @@ void words_init(void);
 void words_fill_long(uintptr_t begin, uintptr_t end, uint64_t first, uint64_t step);
 uintptr_t words_skip_unmarked(uintptr_t begin, uintptr_t end);
 
+// Clears memory from `begin` on for as long as most of it is zero already, and returns where it
+// has stopped. Reading is twice as fast as writing. The bounds may be any addresses.
+uintptr_t words_clear_while_sparse(uintptr_t begin, uintptr_t end);
+
 // Stores `first`, `first + step` and so on. Does nothing if `end` is not above `begin`.
 static inline void words_fill_short(uintptr_t begin, uintptr_t end, uint64_t first, uint64_t step) {
   __m128i pair = _mm_set_epi64x(first + step, first);

@@ -45,6 +45,7 @@ static void print_result(int status) {
          server->crashes_by_draws);
   printf("\"audits\": %lu, \"mismatches\": %lu, \"workers\": %lu, ", server->audits.nanoseconds,
          server->audit_mismatches, server->workers_started);
+  printf("\"page_faults\": %lu, ", seen->page_faults);
   printf("\"restored_pages\": %u, \"startup_calls\": %u, \"traps\": %lu, \"bails\": [",
          seen->restored_pages, seen->calls_before_snapshot, seen->traps);
   for (uint32_t i = 0; i < seen->bail_count && i < CONTROL_BAILS; i++)

@@ -29,6 +29,7 @@ class Result:
     restored_pages: int
     startup_calls: int
     traps: int
+    page_faults: int
     by_draws: int
     stock: int
     origin: int

@@ -32,6 +32,13 @@ def test_what_crashes_a_fork_crashes_a_rewound_run(wild, compare, mode):
     assert results[-1].forked == len(faults)
 
 
+def test_late_use_of_a_sparse_block_is_found_in_every_run(compare, tmp_path):
+    source, env = HERE / "faulty/late_use.c", {"AFL_USE_REZZAN": "1"}
+    inputs = [b"s-", b"s-", b"s-", b"se", b"sb", b"l-", b"l-", b"l-", b"le", b"lb"] * 3
+    results = compare([build(source, tmp_path / "late", env=env), "@@"], inputs)
+    assert [result.status != 0 for result in results] == [b"-" not in data for data in inputs]
+
+
 def test_ordinary_crashes_do_not_cost_the_worker(wild, compare):
     assert compare(wild, [b"n", b"a", b"i", b"z", b"-"] * 5)[-1].workers == 1
 

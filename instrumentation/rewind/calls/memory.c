@@ -10,9 +10,12 @@
 #include "rewind/memory/limits.h"
 #include "rewind/memory/mappings.h"
 #include "rewind/memory/regions.h"
+#include "rewind/memory/seals.h"
+#include "rewind/memory/spares.h"
 #include "rewind/os/maps.h"
 #include "rewind/os/zone.h"
 #include "rewind/run/run.h"
+#include "rezzan_abi.h"
 #include "vfs/vfs.h"
 
 #define ADDRESS_LIMIT (1UL << 47)
@@ -36,6 +39,7 @@ static struct range pages_at(long address, long bytes) {
 
 // Whether the call finds in `range` what it would find in a plain fork.
 static bool is_as_in_fork(struct range range) {
+  spares_release(range);
   return !range_overlaps(range, ZONE) && heap_clear_spare_from(range);
 }
 
@@ -49,6 +53,10 @@ static bool begin_change(struct range range) {
 
 static long bail(void) {
   return run_bail(WHY_MAPPING, "changes its mappings in a way that cannot be undone");
+}
+
+static bool is_rezzans_own(const struct call *call) {
+  return call->arg[3] == REZZAN_OWN_CALL(call->arg[0]);
 }
 
 static bool touches_snapshot(struct range range) { return regions_next(NULL, range) != NULL; }
@@ -80,6 +88,19 @@ static long map_before_snapshot(struct call *call) {
   return address;
 }
 
+static long map_in_run(const struct call *call) {
+  if (!call->arg[0] && !(call->arg[3] & (MAP_FIXED | MAP_FIXED_NOREPLACE | MAP_32BIT)))
+    return spares_map(call);
+  if (!(call->arg[3] & MAP_FIXED)) spares_release_idle();
+  return call_pass(call);
+}
+
+// This is how allocators give up pages and keep their addresses.
+static bool is_reservation(const struct call *call) {
+  return (int)call->arg[2] == PROT_NONE && !call->arg[5] &&
+         ((int)call->arg[3] & ~MAP_NORESERVE) == (MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS);
+}
+
 long memory_mmap(const struct call *call) {
   int protection = (int)call->arg[2], flags = (int)call->arg[3];
   bool is_fixed = flags & MAP_FIXED;
@@ -92,9 +113,10 @@ long memory_mmap(const struct call *call) {
 
   struct range wanted = call->arg[0] ? pages_at(call->arg[0], call->arg[1]) : (struct range){0, 0};
   bool replaces = is_fixed && !(flags & MAP_FIXED_NOREPLACE);
+  if (is_reservation(call) && spares_replace_by_reservation(wanted)) return call->arg[0];
   if (!is_as_in_fork(wanted) || !mappings_have_room()) return bail();
   if (replaces && !(begin_change(wanted) && mappings_take_over(wanted, TAKE_PLACE))) return bail();
-  long address = call_pass(&real);
+  long address = map_in_run(&real);
   if (syscall_failed(address))
     return fail(address, call->arg[1], replaces && touches_snapshot(wanted));
   mappings_note_mapped(pages_at(address, call->arg[1]));
@@ -104,11 +126,14 @@ long memory_mmap(const struct call *call) {
 long memory_munmap(const struct call *call) {
   if (!run_has_snapshot()) return call_pass(call);
   struct range range = pages_at(call->arg[0], call->arg[1]);
-  if (!begin_change(range) || !mappings_take_over(range, TAKE_PLACE)) return bail();
-  long result = call_pass(call);
-  if (result < 0) return fail(result, 0, touches_snapshot(range));
+  if (!mappings_have_room()) return bail();
+  if (!spares_unmap(range)) {
+    if (!begin_change(range) || !mappings_take_over(range, TAKE_PLACE)) return bail();
+    long result = call_pass(call);
+    if (result < 0) return fail(result, 0, touches_snapshot(range));
+  }
   mappings_note_unmapped(range);
-  return result;
+  return 0;
 }
 
 long memory_mremap(const struct call *call) {
@@ -122,7 +147,10 @@ long memory_mremap(const struct call *call) {
   if (!begin_change(old) || !begin_change(wanted) || !mappings_take_over(old, TAKE_CONTENTS) ||
       !mappings_take_over(wanted, TAKE_PLACE))
     return bail();
+  spares_release_idle();
   long address = call_pass(call);
+  // The kernel moves only one of its mappings at a time.
+  if (address == -EFAULT && spares_forbid()) return bail();
   if (syscall_failed(address))
     return fail(address, new_bytes - min_size(old_bytes, new_bytes), touches_snapshot(wanted));
   if (!(flags & MREMAP_DONTUNMAP)) mappings_note_unmapped(old);
@@ -136,6 +164,7 @@ long memory_mprotect(const struct call *call) {
   if (!run_has_snapshot())
     return suits_startup(call->arg[1], protection) ? call_pass(call) : CALL_NEEDS_INPUT;
   struct range range = pages_at(call->arg[0], call->arg[1]);
+  if (spares_protect(range, protection)) return 0;
   if (!begin_change(range) || !mappings_prepare_protection(range, protection)) return bail();
   long result = call_pass(call);
   return result < 0 ? fail(result, range_bytes(range), false) : result;
@@ -176,7 +205,6 @@ static long discard(const struct call *call, struct range range) {
   return is_all_mapped(range) && !process_has_locks() && mappings_discard(range) ? 0 : bail();
 }
 
-// Faulting in snapshot memory ahead of its use would only enlarge the hot set.
 static bool is_plain_snapshot(struct range range) {
   const struct region *region = regions_next(NULL, range);
   return region && region->kind == REGION_ANONYMOUS && region_is_state(region) &&
@@ -196,6 +224,7 @@ void memory_rewind_hints(void) { withheld_hints = (struct range){0, 0}; }
 
 // The kernel could take freed pages at any time, also from under the barrier.
 static long advise_before_snapshot(struct call call) {
+  if ((int)call.arg[2] == MADV_GUARD_INSTALL) seals_note_foreign_guard();
   has_advice_for_forks |= call.arg[2] == MADV_WIPEONFORK || call.arg[2] == MADV_DONTFORK;
   long result = call_pass(&call);
   if (result == 0 && (int)call.arg[2] == MADV_FREE)
@@ -215,12 +244,22 @@ void memory_pass_fork(void) {
   if (has_advice_for_forks) maps_visit_in_detail(follow_advice_for_forks, NULL);
 }
 
+// ReZZan is told where its seal begins. It only breaks those that it has been given.
+static long seal(const struct call *call, struct range range) {
+  if ((int)call->arg[2] == MADV_GUARD_REMOVE) return call_pass(call);
+  bool may_seal = run_has_snapshot() && is_plain_snapshot(range) && !process_has_locks();
+  return (long)(may_seal ? seals_cover_end(range) : range.end);
+}
+
 long memory_madvise(const struct call *call) {
   int advice = (int)call->arg[2];
   struct range range = pages_at(call->arg[0], call->arg[1]);
+  if (is_rezzans_own(call) && advice >= MADV_GUARD_INSTALL) return seal(call, range);
   bool is_harmless = is_lasting_hint(advice) || is_about_residence(advice);
   if (!is_harmless && ranges_overlap(&disguised, range)) return bail();
   if (!run_has_snapshot()) return advise_before_snapshot(*call);
+  if (advice == MADV_DONTNEED && spares_are_lent(range)) return call_pass(call);
+  // Faulting in snapshot memory ahead of its use would only enlarge the hot set.
   if (advice == MADV_POPULATE_WRITE && is_plain_snapshot(range)) return 0;
   if (is_lasting_hint(advice) && touches_snapshot(range)) return withhold_hint(range);
   if (is_harmless) return memory_inspect(call);
@@ -234,4 +273,17 @@ long memory_inspect(const struct call *call) {
   return !run_has_snapshot() || is_as_in_fork(pages_at(call->arg[0], call->arg[1]))
              ? call_pass(call)
              : bail();
+}
+
+// ReZZan only checks more where more is resident.
+long memory_mincore(const struct call *call) {
+  if (is_rezzans_own(call)) return call_pass(call);
+  if (run_has_snapshot() && spares_forbid())
+    return run_bail(WHY_MAPPING, "asks which of its pages are resident");
+  return memory_inspect(call);
+}
+
+long memory_pass_on_any_address(const struct call *call) {
+  spares_stop();
+  return call_pass(call);
 }

@@ -12,5 +12,8 @@ long memory_munmap(const struct call *call);
 long memory_mremap(const struct call *call);
 long memory_mprotect(const struct call *call);
 long memory_madvise(const struct call *call);
-// For calls that take a range and change no mapping: msync and mincore.
+// For calls that take a range and change no mapping.
 long memory_inspect(const struct call *call);
+long memory_mincore(const struct call *call);
+// For rare calls whose result depends on what is mapped.
+long memory_pass_on_any_address(const struct call *call);

@@ -14,10 +14,12 @@
 #include "base/syscall.h"
 #include "rewind/calls/credentials.h"
 #include "rewind/calls/identity.h"
+#include "rewind/calls/memory.h"
 #include "rewind/calls/seccomp.h"
 #include "rewind/calls/threads.h"
 #include "rewind/calls/timers.h"
 #include "rewind/memory/limits.h"
+#include "rewind/memory/spares.h"
 #include "rewind/os/os.h"
 #include "rewind/os/zone.h"
 #include "rewind/run/run.h"
@@ -149,6 +151,8 @@ static bool enforce(int resource, rlim_t limit) {
     case RLIMIT_CPU:
       if (run_has_snapshot()) timers_bail_at_cpu_time(limit);
       return true;
+    case RLIMIT_AS:
+    case RLIMIT_DATA: spares_stop(); return true;
     case RLIMIT_STACK: return !run_has_snapshot() || limits_apply_to_stack(limit, target_frame.rsp);
     case RLIMIT_FSIZE:
       if (run.uses_vfs) vfs_set_file_size_limit(limit);
@@ -230,8 +234,8 @@ long process_control(const struct call *call) {
     case PR_GET_TID_ADDRESS: return threads_get_tid_address(call);
     case PR_GET_TIMING:
     case PR_GET_SPECULATION_CTRL:
-    case PR_MCE_KILL_GET:
-    case PR_SET_VMA: return call_pass(call);
+    case PR_MCE_KILL_GET: return call_pass(call);
+    case PR_SET_VMA: return memory_pass_on_any_address(call);
     default: return run_bail(WHY_SETTING, "uses prctl option %d, which cannot be undone", option);
   }
 }
@@ -245,7 +249,7 @@ long process_set_affinity(const struct call *call) {
 
 long process_lock_memory(const struct call *call) {
   changed.locks = true;
-  return call_pass(call);
+  return memory_pass_on_any_address(call);
 }
 
 // The runtime's memory would count against a limit. Locking on fault keeps pages out of the hot
@@ -276,4 +280,10 @@ static bool is_query(const struct call *call) {
 long process_query(const struct call *call) {
   return is_query(call) ? identity_pass(call)
                         : run_bail(WHY_CALL, "makes a call that cannot be undone");
+}
+
+// Without parameters, this makes no ring anywhere.
+long process_refuse_ring(const struct call *call) {
+  long error = raw_syscall(call->number, call->arg[0], NULL);
+  return error == -ENOSYS || error == -EPERM ? error : run_bail(WHY_CALL, "uses io_uring");
 }

@@ -30,3 +30,6 @@ long process_lock_memory(const struct call *call);
 long process_lock_all_memory(const struct call *call);
 // Calls that pass only in the forms that read the process's own state.
 long process_query(const struct call *call);
+// io_uring_setup gets the error of a system that forbids it, as the guard of a socket's campaign
+// does. Programs then use ordinary calls.
+long process_refuse_ring(const struct call *call);

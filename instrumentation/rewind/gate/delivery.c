@@ -6,6 +6,8 @@
 #include "base/syscall.h"
 #include "rewind/gate/gate.h"
 #include "rewind/gate/switch.h"
+#include "rewind/memory/heap.h"
+#include "rewind/memory/spares.h"
 #include "rewind/os/modules.h"
 #include "rewind/os/zone.h"
 #include "rewind/run/draws.h"
@@ -23,7 +25,7 @@
 #define CONSEQUENCES (SIGNAL_BIT(SIGPIPE) | SIGNAL_BIT(SIGXFSZ))
 #define CAUGHT (FAULTS | CONSEQUENCES | SIGNAL_BIT(SIGSYS) | SIGNAL_BIT(TICK_SIGNAL))
 
-enum { CODE_USER_DISPATCH = 2, STACK_BYTES = 32 << 10 };
+enum { CODE_USER_DISPATCH = 2, PAGE_WAS_PRESENT = 1, STACK_BYTES = 32 << 10 };
 
 static struct range own_code;
 
@@ -78,7 +80,16 @@ static void take_step(greg_t *registers) {
   }
 }
 
-static void take_fault(const siginfo_t *info, mcontext_t *machine) {
+// Memory that we keep for later runs is not mapped in a plain fork.
+static void hide_kept_memory(siginfo_t *info, greg_t *registers) {
+  uintptr_t address = (uintptr_t)info->si_addr;
+  if (info->si_signo != SIGSEGV || info->si_code != SEGV_ACCERR) return;
+  if (!spares_lie_idle_at(address) && !range_has(heap_spare(), address)) return;
+  info->si_code = SEGV_MAPERR;
+  registers[REG_ERR] &= ~PAGE_WAS_PRESENT;
+}
+
+static void take_fault(siginfo_t *info, mcontext_t *machine) {
   greg_t *registers = machine->gregs;
   bool is_watched = range_has(run.watched, (uintptr_t)info->si_addr);
   if (gate_is_inside) {
@@ -89,6 +100,7 @@ static void take_fault(const siginfo_t *info, mcontext_t *machine) {
     // It has touched the input, or perhaps used rdtsc. Every run starts with this instruction.
     divert(registers, end_startup);
   } else {
+    hide_kept_memory(info, registers);
     handlers_note_fault(machine);
     signals_force(info);
     divert(registers, scheduler_deliver);

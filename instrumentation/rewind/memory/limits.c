@@ -34,6 +34,10 @@ static size_t target_bytes(void) {
   return all > ours ? all - ours : 0;
 }
 
+bool limits_bound_memory(void) {
+  return soft_limit(RLIMIT_AS) != RLIM_INFINITY || soft_limit(RLIMIT_DATA) != RLIM_INFINITY;
+}
+
 bool limits_are_to_blame(size_t bytes) {
   rlim_t space = soft_limit(RLIMIT_AS), data = soft_limit(RLIMIT_DATA);
   if (bytes > space || bytes > data) return false;

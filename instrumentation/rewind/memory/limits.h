@@ -6,6 +6,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+// Whether there is a limit on address space or on data.
+bool limits_bound_memory(void);
+
 // After a request for `bytes` has failed: whether a plain fork might have had room.
 bool limits_are_to_blame(size_t bytes);
 

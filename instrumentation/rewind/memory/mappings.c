@@ -1,6 +1,7 @@
 #include "rewind/memory/mappings.h"
 
 #include "base/syscall.h"
+#include "rewind/memory/forecast.h"
 #include "rewind/memory/pagemap.h"
 #include "rewind/memory/regions.h"
 #include "rewind/memory/shadow.h"
@@ -27,9 +28,13 @@ bool mappings_have_room(void) { return ranges_have_room(&owned, 4); }
 void mappings_note_mapped(struct range range) {
   ranges_add(&owned, range);
   shadow_note_mapping(range);
+  forecast_note_change(range, true);
 }
 
-void mappings_note_unmapped(struct range range) { ranges_remove(&owned, range); }
+void mappings_note_unmapped(struct range range) {
+  ranges_remove(&owned, range);
+  forecast_note_change(range, false);
+}
 
 struct range mappings_first_not_owned(struct range range) {
   return ranges_first_gap(&owned, range);
@@ -60,7 +65,7 @@ static bool move(uintptr_t from, uintptr_t to, size_t bytes, int flags) {
 
 static bool park(struct piece *piece, int flags) {
   size_t bytes = range_bytes(piece->range);
-  piece->parking = zone_reserve(bytes);
+  piece->parking = zone_reserve_for(piece->range);
   if (!piece->parking) return false;
   if (move(piece->range.start, (uintptr_t)piece->parking, bytes, flags)) return true;
   zone_unmap(piece->parking, bytes);
@@ -191,6 +196,7 @@ bool mappings_rewind(void) {
   for (size_t i = 0; i < owned.count; i++) is_whole &= unmap_unless_taken(owned.items[i]);
   while (piece_count > 0) is_whole &= put_back(&pieces[--piece_count]);
   owned.count = taken.count = 0;
+  forecast_begin_run();
   while (reprotected.count > 0)
     is_whole &= visit_pieces(reprotected.items[--reprotected.count], reprotect, 0);
   return is_whole;

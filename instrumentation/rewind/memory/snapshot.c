@@ -10,7 +10,9 @@
 #include "rewind/memory/pagemap.h"
 #include "rewind/memory/regions.h"
 #include "rewind/memory/restore.h"
+#include "rewind/memory/seals.h"
 #include "rewind/memory/shadow.h"
+#include "rewind/memory/spares.h"
 #include "rewind/os/modules.h"
 #include "rewind/run/observe.h"
 #include "rewind/run/run.h"
@@ -59,12 +61,15 @@ const char *snapshot_take(void) {
   if (problem) return problem;
   if (watches_startup) observe_startup();
   heap_checkpoint();
+  spares_checkpoint();
   shadow_checkpoint();
   return hot_set_start() && raise_barrier() ? NULL : "there is no memory for a snapshot";
 }
 
 bool snapshot_undo_mappings(void) {
+  spares_rewind();
   bool is_whole = mappings_rewind();
+  is_whole &= seals_rewind();
   return heap_rewind() && is_whole;
 }
 
@@ -89,9 +94,11 @@ static bool complete_hot_set(void) {
 }
 
 bool snapshot_restore(uint64_t faults, bool observe) {
+  spares_end_run(faults != known_faults);
   if (faults != known_faults) {
     if (known_faults) run.seen->page_faults += faults - known_faults;
     known_faults = faults;
+    seals_forget();
     if (!complete_hot_set() || !heap_follow_faults()) return false;
   }
   shadow_forget_run();

@@ -10,9 +10,16 @@ static void splice(struct ranges *set, size_t first, size_t last, const struct r
 }
 
 static size_t first_ending_after(const struct ranges *set, uintptr_t address) {
-  size_t index = 0;
-  while (index < set->count && set->items[index].end <= address) index++;
-  return index;
+  size_t low = 0, high = set->count;
+  while (low < high) {
+    size_t middle = (low + high) / 2;
+    if (set->items[middle].end <= address) {
+      low = middle + 1;
+    } else {
+      high = middle;
+    }
+  }
+  return low;
 }
 
 void ranges_add(struct ranges *set, struct range range) {
@@ -48,7 +55,11 @@ struct range ranges_first_gap(const struct ranges *set, struct range range) {
   return range;
 }
 
-bool ranges_overlap(const struct ranges *set, struct range range) {
+struct range ranges_first_part(const struct ranges *set, struct range range) {
   size_t index = first_ending_after(set, range.start);
-  return index < set->count && range_overlaps(set->items[index], range);
+  return index < set->count ? range_common(set->items[index], range) : (struct range){0, 0};
+}
+
+bool ranges_overlap(const struct ranges *set, struct range range) {
+  return !range_is_empty(ranges_first_part(set, range));
 }

@@ -38,3 +38,16 @@ void ranges_remove(struct ranges *set, struct range range);
 // The first part of `range` that is not in the set; empty if there is none.
 struct range ranges_first_gap(const struct ranges *set, struct range range);
 bool ranges_overlap(const struct ranges *set, struct range range);
+
+static inline bool ranges_cover(const struct ranges *set, struct range range) {
+  return !range_is_empty(range) && range_is_empty(ranges_first_gap(set, range));
+}
+
+// The first part of `range` that is in the set; empty if there is none.
+struct range ranges_first_part(const struct ranges *set, struct range range);
+
+// NOLINTBEGIN(bugprone-macro-parentheses): `part` is a name.
+#define FOR_EACH_PART(part, set, within)                                          \
+  for (struct range part = ranges_first_part(set, within); !range_is_empty(part); \
+       part = ranges_first_part(set, (struct range){part.end, (within).end}))
+// NOLINTEND(bugprone-macro-parentheses)

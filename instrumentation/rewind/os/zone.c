@@ -8,16 +8,20 @@
 
 // The control block comes first.
 #define SHARED_BYTES (1UL << 33)
+// What one page table maps.
+#define TABLE_BYTES (2UL << 20)
 
 static size_t private_used, mapped_bytes, shared_bytes;
 
-static void *place(size_t bytes, int protection) {
+// The address is the same as `model` in its bits below `alignment`.
+static void *place(size_t bytes, int protection, uintptr_t model, size_t alignment) {
   const int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE;
   const size_t room = range_bytes(ZONE) - SHARED_BYTES;
   bytes = round_up(bytes, PAGE_BYTES);
   if (bytes == 0 || bytes > room / 2) return NULL;
   for (;;) {
-    if (private_used + bytes > room) private_used = 0;
+    if (private_used + alignment + bytes > room) private_used = 0;
+    private_used += (model - private_used) % alignment;
     uintptr_t address = ZONE.start + SHARED_BYTES + private_used;
     private_used += bytes + PAGE_BYTES;
     long result = raw_syscall(SYS_mmap, address, bytes, protection, flags, -1, 0);
@@ -28,8 +32,12 @@ static void *place(size_t bytes, int protection) {
   }
 }
 
-void *zone_map(size_t bytes) { return place(bytes, PROT_READ | PROT_WRITE); }
-void *zone_reserve(size_t bytes) { return place(bytes, PROT_NONE); }
+void *zone_map(size_t bytes) { return place(bytes, PROT_READ | PROT_WRITE, 0, PAGE_BYTES); }
+
+void *zone_reserve_for(struct range range) {
+  size_t bytes = range_bytes(range);
+  return place(bytes, PROT_NONE, range.start, bytes < TABLE_BYTES ? PAGE_BYTES : TABLE_BYTES);
+}
 
 void *zone_attach_shared(int segment_id, size_t bytes) {
   long result = raw_syscall(SYS_shmat, segment_id, ZONE.start, 0);

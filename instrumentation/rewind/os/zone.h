@@ -8,7 +8,8 @@
 
 // Each returns NULL on failure.
 void *zone_map(size_t bytes);
-void *zone_reserve(size_t bytes);
+// Aligned like `range`, so that mremap can move its page tables whole.
+void *zone_reserve_for(struct range range);
 // Only once, for the control block.
 void *zone_attach_shared(int segment_id, size_t bytes);
 

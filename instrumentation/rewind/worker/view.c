@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "rewind/gate/patches.h"
 #include "rewind/memory/heap.h"
+#include "rewind/memory/spares.h"
 #include "rewind/os/os.h"
 #include "rewind/os/zone.h"
 #include "rewind/run/run.h"
@@ -17,6 +18,7 @@ static bool is_ours(const char *line) {
 
 size_t host_describe_mappings(char *buffer, size_t capacity) {
   if (run_has_snapshot() && !heap_clear_spare_from(heap_spare())) return 0;
+  spares_stop();
   long fd = raw_syscall(SYS_open, "/proc/self/maps", O_RDONLY | O_CLOEXEC);
   size_t bytes = os_read((int)fd, buffer, capacity), kept = 0;
   raw_syscall(SYS_close, fd);

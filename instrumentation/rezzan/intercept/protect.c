@@ -1,15 +1,16 @@
 // Calls that can make memory unreadable. Programs put guard pages inside their blocks, globals and
-// frames, which the runtime would otherwise read without asking.
+// frames, which the runtime would otherwise read without asking. Also those that can
+// forbid the runtime to do the same.
 
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/syscall.h"
 #include "rezzan/intercept/table.h"
 #include "rezzan/mappings.h"
-
-// From Linux 6.13.
-enum { ADVICE_GUARD_INSTALL = 102 };
+#include "rezzan/seal.h"
 
 static struct range pages_at(const void *start, size_t size) {
   return (struct range){(uintptr_t)start, (uintptr_t)start + round_up(size, PAGE_BYTES)};
@@ -36,7 +37,7 @@ static void *note_mapping(void *start, size_t size, int flags) {
 }
 
 static void note_advice(const void *start, size_t size, int advice) {
-  if (advice == ADVICE_GUARD_INSTALL || advice == MADV_DONTFORK)
+  if (advice == MADV_GUARD_INSTALL || advice == MADV_DONTFORK)
     note_protection(start, size, PROT_NONE);
 }
 
@@ -58,6 +59,12 @@ CHECKED(int, madvise, (void *start, size_t size, int advice), (start, size, advi
         note_advice(start, size, advice))
 // clang-format on
 
+INTERPOSE int own_prctl(int option, long a, long b, long c, long d) __asm__("prctl");
+int own_prctl(int option, long a, long b, long c, long d) {
+  if (option == PR_SET_SECCOMP) seal_note_sandbox();
+  return REAL(prctl)(option, a, b, c, d);
+}
+
 // It leaves by a jump, because a call that makes a thread or shares the stack returns twice.
 INTERPOSE long own_syscall(long number, void *a, long b, long c, long d, long e,
                            long f) __asm__("syscall");
@@ -68,6 +75,8 @@ long own_syscall(long number, void *a, long b, long c, long d, long e, long f) {
   if (number == SYS_madvise) note_advice(a, b, c);
   if (number == SYS_munmap) note_removal(a, b);
   if (number == SYS_pkey_mprotect) note_protection(a, b, PROT_NONE);
+  if (number == SYS_seccomp || (number == SYS_prctl && (int)(long)a == PR_SET_SECCOMP))
+    seal_note_sandbox();
   __typeof__(&own_syscall) real = (__typeof__(&own_syscall))REAL(syscall);
   __attribute__((musttail)) return real(number, a, b, c, d, e, f);
 }

@@ -27,7 +27,7 @@ PASSES_ON(getusershell) PASSES_ON(getutent) PASSES_ON(getutid) PASSES_ON(getutli
 PASSES_ON(getutxent) PASSES_ON(getutxid) PASSES_ON(getutxline) PASSES_ON(ioctl) PASSES_ON(mallinfo)
 PASSES_ON(malloc_stats) PASSES_ON(mallopt) PASSES_ON(mcheck) PASSES_ON(mcheck_pedantic)
 PASSES_ON(mlock) PASSES_ON(mlockall) PASSES_ON(mprobe) PASSES_ON(munlock) PASSES_ON(munlockall)
-PASSES_ON(prctl) PASSES_ON(pthread_join) PASSES_ON(pthread_mutex_unlock) PASSES_ON(ptsname)
+PASSES_ON(pthread_join) PASSES_ON(pthread_mutex_unlock) PASSES_ON(ptsname)
 PASSES_ON(sem_destroy) PASSES_ON(sem_init) PASSES_ON(sem_post) PASSES_ON(sem_trywait)
 PASSES_ON(sem_wait) PASSES_ON(setgrent) PASSES_ON(setlinebuf) PASSES_ON(setpwent)
 PASSES_ON(strerror) PASSES_ON(tsearch) PASSES_ON(ttyname) PASSES_ON(vfork)
