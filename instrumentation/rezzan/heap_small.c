@@ -10,10 +10,12 @@
 #include "rezzan/heap_slots.h"
 #include "rezzan/seal.h"
 #include "rezzan/words.h"
+#include "base/syscall.h"
 
 // The first area holds a full quarantine, unless address space is limited.
 #define FIRST_AREA_BYTES (32UL << 20)
 #define LEAST_AREA_BYTES (8UL << 20)
+#define LONG_RUN_BYTES (2UL << 20)
 
 enum {
   // From this size on, a block is often used only in part.
@@ -62,6 +64,16 @@ void small_init(size_t limit) {
   if (!slots.area) add_area(limit / 64 >= FIRST_AREA_BYTES ? FIRST_AREA_BYTES : LEAST_AREA_BYTES);
 }
 
+// A long run goes round its quarantine, and would miss the TLB at nearly every block. Only the
+// first area is advised, which bounds what sparse blocks can waste.
+static void prefer_huge_pages(void) {
+  static bool is_done;
+  if (is_done || !slots.has_lists || slots.filled - (uintptr_t)slots.area < LONG_RUN_BYTES) return;
+  is_done = true;
+  if (!slots.area->older && !__rezzan_is_rewound && !memory_is_sandboxed)
+    raw_syscall(SYS_madvise, slots.filled, slots.area->end - slots.filled, MADV_HUGEPAGE);
+}
+
 // For a slot that reaches into the margin. Areas grow with the heap, so there are few.
 __attribute__((noinline)) static uintptr_t cut_at_margin(size_t unset, size_t padded,
                                                          size_t capacity, size_t alignment) {
@@ -75,6 +87,7 @@ __attribute__((noinline)) static uintptr_t cut_at_margin(size_t unset, size_t pa
   slots.filled = round_up(slots.next + MARGIN_BYTES, PAGE_BYTES);
   words_clear(block + unset, min_size(block + padded, untouched));
   words_fill_tokens(max_size(block + padded, untouched), slots.filled, REZZAN_HEAP);
+  prefer_huge_pages();
   return block;
 }
 

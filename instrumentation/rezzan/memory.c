@@ -9,6 +9,8 @@
 #include "rezzan/lock.h"
 #include "rezzan/thread.h"
 
+bool memory_is_sandboxed;
+
 static struct range known[32];
 static _Atomic size_t known_count;
 

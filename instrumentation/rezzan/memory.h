@@ -35,3 +35,6 @@ uintptr_t memory_readable_end(uintptr_t address);
 uintptr_t memory_trusted_end(uintptr_t address);
 
 static inline bool memory_is_readable(uintptr_t address) { return memory_readable_end(address); }
+
+// The program has installed a seccomp filter, which may allow only the calls of libc's allocator.
+extern bool memory_is_sandboxed __attribute__((visibility("hidden")));

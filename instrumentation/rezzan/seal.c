@@ -13,9 +13,6 @@ char __rezzan_is_rewound;
 
 static enum { UNTRIED, GUARDS, PROTECTION } method;
 static size_t sealed_count;
-static bool is_sandboxed;
-
-void seal_note_sandbox(void) { is_sandboxed = true; }
 
 static uintptr_t ask_worker(struct range pages) {
   method = GUARDS;
@@ -36,7 +33,7 @@ static uintptr_t ask_kernel(struct range pages) {
 
 // After a fault there is no way to go on.
 uintptr_t seal_pages(struct range pages) {
-  if (is_sandboxed || !options.halt_on_error) return pages.end;
+  if (memory_is_sandboxed || !options.halt_on_error) return pages.end;
   pages.begin = (__rezzan_is_rewound ? ask_worker : ask_kernel)(pages);
   if (pages.begin < pages.end) memory_doubt(pages);
   sealed_count += pages.begin < pages.end;
@@ -45,7 +42,7 @@ uintptr_t seal_pages(struct range pages) {
 
 void seal_break(struct range pages) {
   size_t bytes = pages.end - pages.begin;
-  if (is_sandboxed)
+  if (memory_is_sandboxed)
     raw_syscall(SYS_mmap, pages.begin, bytes, PROT_READ | PROT_WRITE,
                 MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   else if (method == GUARDS)

@@ -15,7 +15,3 @@ uintptr_t seal_pages(struct range pages);
 void seal_break(struct range pages);
 
 bool seal_is_used(void);
-
-// The program installs a seccomp filter, which may allow only the calls of libc's allocator. Needs
-// no lock.
-void seal_note_sandbox(void);

@@ -10,7 +10,6 @@
 #include "base/syscall.h"
 #include "rezzan/intercept/table.h"
 #include "rezzan/mappings.h"
-#include "rezzan/seal.h"
 
 static struct range pages_at(const void *start, size_t size) {
   return (struct range){(uintptr_t)start, (uintptr_t)start + round_up(size, PAGE_BYTES)};
@@ -61,7 +60,7 @@ CHECKED(int, madvise, (void *start, size_t size, int advice), (start, size, advi
 
 INTERPOSE int own_prctl(int option, long a, long b, long c, long d) __asm__("prctl");
 int own_prctl(int option, long a, long b, long c, long d) {
-  if (option == PR_SET_SECCOMP) seal_note_sandbox();
+  if (option == PR_SET_SECCOMP) memory_is_sandboxed = true;
   return REAL(prctl)(option, a, b, c, d);
 }
 
@@ -76,7 +75,7 @@ long own_syscall(long number, void *a, long b, long c, long d, long e, long f) {
   if (number == SYS_munmap) note_removal(a, b);
   if (number == SYS_pkey_mprotect) note_protection(a, b, PROT_NONE);
   if (number == SYS_seccomp || (number == SYS_prctl && (int)(long)a == PR_SET_SECCOMP))
-    seal_note_sandbox();
+    memory_is_sandboxed = true;
   __typeof__(&own_syscall) real = (__typeof__(&own_syscall))REAL(syscall);
   __attribute__((musttail)) return real(number, a, b, c, d, e, f);
 }
