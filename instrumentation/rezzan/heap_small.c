@@ -7,10 +7,10 @@
 #include <sys/mman.h>
 
 #include "base/check.h"
+#include "base/syscall.h"
 #include "rezzan/heap_slots.h"
 #include "rezzan/seal.h"
 #include "rezzan/words.h"
-#include "base/syscall.h"
 
 // The first area holds a full quarantine, unless address space is limited.
 #define FIRST_AREA_BYTES (32UL << 20)

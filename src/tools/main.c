@@ -10,6 +10,7 @@
 #include "common/engine_environment.h"
 #include "common/message.h"
 #include "common/sanitizer_options.h"
+#include "tools/cmin.h"
 #include "tools/rewound.h"
 #include "tools/script.h"
 #include "tools/single.h"
@@ -51,8 +52,10 @@ int main(int argc, char **argv) {
 
   refuse_bad_options(&options, has_peer);
   sanitizer_check_options(*options.target);
-  if (options.wants_profile && options.tool == TOOL_CMIN)
+  if (options.wants_profile && options.tool == TOOL_CMIN) {
+    cmin_try(engine, &options, variables.items);
     script_exec(engine, arguments, variables.items);
+  }
   if (options.wants_profile && options.has_inputs) rewound_prepare(&options);
   if (has_peer && options.tool == TOOL_SHOWMAP && !options.has_inputs)
     single_run_as_folder(&options, variables.items);

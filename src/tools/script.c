@@ -13,13 +13,18 @@
 // A shell script may use the descriptors below 10 by number.
 enum { SCRIPT_FIRST_FREE_FD = 64 };
 
-// Of the three versions, this one is for sh and awk, and looks beside its own name first.
-static bool is_for_awk(const char *script) {
-  char line[64] = "";
+struct script_kind script_examine(const char *script) {
+  char *text = NULL;
+  size_t capacity = 0;
   FILE *file = fopen(script, "re");
-  if (!file || !fgets(line, sizeof line, file)) fail("cannot read '%s'", script);
+  if (!file || getdelim(&text, &capacity, '\0', file) < 0) fail("cannot read '%s'", script);
   fclose(file);
-  return has_suffix(line, " sh\n") || has_suffix(line, "/sh\n");
+  struct script_kind kind = {.has_timeout = strstr(text, "timeout = \"5000\"") != NULL,
+                             .skips_empty_inputs = strstr(text, "grep -Ev '^0'") != NULL};
+  text[strcspn(text, "\n")] = '\0';
+  kind.is_for_awk = has_suffix(text, " sh") || has_suffix(text, "/sh");
+  free(text);
+  return kind;
 }
 
 // The version for bash searches PATH, and that for Python AFL_PATH.
@@ -49,7 +54,8 @@ void script_exec(const char *script, char *const *arguments, char *const *variab
   char *folder = our_folder();
   lead_to(folder);
   struct string_list command = {0};
-  if (is_for_awk(script)) {
+  // That version looks beside its own name first.
+  if (script_examine(script).is_for_awk) {
     char *name = checked_format("%s/afl-cmin", folder);
     string_list_add_all(&command,
                         (char *[]){"/bin/sh", "-c", "script=$1; shift; . \"$script\"", name, NULL});

@@ -4,27 +4,11 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "common/alloc.h"
 #include "common/engine_environment.h"
-
-// Returns the number of bytes.
-static size_t copy(int from, int to, const char *what) {
-  char block[1 << 16];
-  size_t total = 0;
-  for (ssize_t bytes; (bytes = read(from, block, sizeof block)); total += bytes)
-    if (bytes < 0 || write(to, block, bytes) != bytes)
-      fail("cannot copy %s: %s", what, strerror(errno));
-  return total;
-}
-
-static int open_or_fail(const char *path, int flags) {
-  int fd = open(path, flags | O_CLOEXEC, 0600);
-  if (fd < 0) fail("cannot open '%s': %s", path, strerror(errno));
-  return fd;
-}
+#include "tools/helpers.h"
 
 static struct { char *root, *inputs, *input, *maps, *map; } scratch;
 
@@ -42,8 +26,7 @@ static void make_scratch(void) {
   if (!mkdtemp(scratch.root)) fail("cannot create '%s': %s", scratch.root, strerror(errno));
   scratch.inputs = checked_format("%s/inputs", scratch.root);
   scratch.input = checked_format("%s/input", scratch.inputs);
-  // The engine takes any output whose path begins with /dev/ for a device, even in /dev/shm.
-  scratch.maps = checked_format("%s%s/maps", *scratch.root == '/' ? "/." : "", scratch.root);
+  scratch.maps = output_folder_name(scratch.root, "maps");
   scratch.map = checked_format("%s/input", scratch.maps);
   atexit(remove_scratch);
   mkdir(scratch.inputs, 0700);
@@ -65,29 +48,17 @@ static struct string_list command_for_folder(const struct tool_options *options)
   return command;
 }
 
-static int run(const struct string_list *command, char *const *variables, bool hides_output) {
-  int status = 0;
-  pid_t child = fork();
-  if (child == 0) {
-    if (hides_output) dup2(open("/dev/null", O_WRONLY), STDOUT_FILENO);
-    execve("/proc/self/exe", command->items, variables);
-    _exit(EXIT_FAILURE);
-  }
-  if (child < 0 || waitpid(child, &status, 0) < 0) fail("cannot run again: %s", strerror(errno));
-  return WIFEXITED(status) ? WEXITSTATUS(status) : EXIT_FAILURE;
-}
-
 void single_run_as_folder(const struct tool_options *options, char *const *variables) {
   make_scratch();
   int source = options->input_file ? open_or_fail(options->input_file, O_RDONLY) : STDIN_FILENO;
-  if (!copy(source, open_or_fail(scratch.input, O_WRONLY | O_CREAT), "the input"))
+  if (!copy_or_fail(source, open_or_fail(scratch.input, O_WRONLY | O_CREAT), "the input"))
     fail("the input is empty; give the peer's messages on standard input, or a folder with -i");
   bool is_for_stdout = equals(options->output, "-");
   struct string_list command = command_for_folder(options);
-  int status = run(&command, variables, is_for_stdout);
+  int status = run_again(&command, variables, is_for_stdout);
   int map = open(scratch.map, O_RDONLY | O_CLOEXEC);
   if (map >= 0)
-    copy(
+    copy_or_fail(
         map,
         is_for_stdout ? STDOUT_FILENO : open_or_fail(options->output, O_WRONLY | O_CREAT | O_TRUNC),
         "the map");

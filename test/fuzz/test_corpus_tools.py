@@ -1,5 +1,6 @@
 """afl-showmap, afl-cmin and afl-tmin under -P profile."""
 
+import random
 import shutil
 
 import pytest
@@ -58,11 +59,57 @@ def test_cmin(both, route):
     assert 1 < len(kept) < len(INPUTS) and ours < stock / 4
 
 
+@pytest.mark.parametrize("options", [[], ["-e"], ["-A"], ["-C"]], ids=str)
+def test_cmin_on_a_queue_with_ties_markers_and_crashes(both, tmp_path, options):
+    chance = random.Random(1)
+    inputs = [bytes(chance.choices(b"<za", k=chance.randrange(1, 12))) for _ in range(80)]
+    queue = tmp_path / "queue"
+    (queue / ".state/redundant_edges").mkdir(parents=True)
+    (queue / "more").mkdir()
+    for number, data in enumerate([*inputs, b"crash", b"<crash", b"zzz"]):
+        name = f"id:{number:06},{chance.choice('aB_')}"
+        (queue / name).write_bytes(data)
+        if number % 9 == 8:
+            (queue / ".state/redundant_edges" / name).touch()
+    (queue / "more/z").write_bytes(b"z" * 40)
+    kept, _, _ = both("afl-cmin", "-i", "queue", *options)
+    assert kept and (options != ["-C"] or all(b"crash" in data for data in kept.values()))
+
+
+def test_cmin_takes_names_as_text(target, tmp_path):
+    names = ["a b", "$(touch x)", "q\"'", "new\nline"]
+    (tmp_path / "in put").mkdir()
+    for name, data in zip(names, [b"<", b"z", b"a" * 4, b"<" * 8], strict=True):
+        (tmp_path / "in put" / name).write_bytes(data)
+    command = [
+        BIN / "afl-cmin",
+        "-P",
+        "-i",
+        "in put",
+        "-o",
+        "out put",
+        "--",
+        target("counted"),
+        "@@",
+    ]
+    run(command, cwd=tmp_path)
+    assert contents(tmp_path / "out put") == contents(tmp_path / "in put")
+
+
+def test_cmin_leaves_a_used_folder_alone(target, tmp_path):
+    write_seeds(tmp_path / "in", INPUTS)
+    write_seeds(tmp_path / "out", [b"mine"])
+    command = [BIN / "afl-cmin", "-P", "-i", "in", "-o", "out", "--", target("counted"), "@@"]
+    done = run(command, cwd=tmp_path, env={"AFL_ALLOW_TMP": "1"}, check=False)
+    assert done.returncode != 0 and contents(tmp_path / "out") == {"0": b"mine"}
+
+
 def test_cmin_from_a_folder_with_an_odd_name(both, tmp_path):
     odd = tmp_path / "a b:$c 'd\""
     for part in ("bin", "lib"):
         shutil.copytree(BUILD / part, odd / part, symlinks=True)
-    _, (stock, ours), _ = both("afl-cmin", "-i", "in", commands=odd / "bin")
+    # An option that is given twice leaves the work to the engine's script.
+    _, (stock, ours), _ = both("afl-cmin", "-i", "in", "-t", "2000", commands=odd / "bin")
     assert ours < stock / 4
 
 
