@@ -14,6 +14,7 @@
 #include "handshake_words.h"
 #include "rewind/origin/environment.h"
 #include "rewind/origin/origin.h"
+#include "rewind/os/fork.h"
 #include "rewind/os/modules.h"
 #include "rewind/os/os.h"
 #include "rewind/os/stack.h"
@@ -140,20 +141,23 @@ static noreturn void enter_on_own_stack(void) {
   stack_leave();
 }
 
-__attribute__((constructor)) static void enter(int argc, char **argv, char **envp) {
-  (void)argc, (void)argv;
-  variables = envp;
-  stack_enter(enter_on_own_stack);
-}
-
 typedef int start_function(void *main, int argc, char **argv, void *init, void *fini,
                            void *loader_fini, void *stack_end);
 __attribute__((visibility("default"))) start_function __libc_start_main;
+static start_function *next_start;
+
+__attribute__((constructor)) static void enter(int argc, char **argv, char **envp) {
+  (void)argc, (void)argv;
+  variables = envp;
+  // Any later, these would wipe out an error that the program can still get from dlerror.
+  next_start = (start_function *)dlsym(RTLD_NEXT, "__libc_start_main");
+  fork_find_next();
+  stack_enter(enter_on_own_stack);
+}
 
 // By now libc has set `environ` and ASan has read its options, and the program has yet to look.
 int __libc_start_main(void *main, int argc, char **argv, void *init, void *fini, void *loader_fini,
                       void *stack_end) {
   if (!stays_in_environment) environment_remove_ours();
-  start_function *next = (start_function *)dlsym(RTLD_NEXT, "__libc_start_main");
-  __attribute__((musttail)) return next(main, argc, argv, init, fini, loader_fini, stack_end);
+  __attribute__((musttail)) return next_start(main, argc, argv, init, fini, loader_fini, stack_end);
 }

@@ -9,12 +9,15 @@ __attribute__((visibility("default"))) fork_function fork;
 
 bool (*fork_is_skipped)(void);
 
+static fork_function *next;
+
+void fork_find_next(void) { next = (fork_function *)dlsym(RTLD_NEXT, "fork"); }
+
 pid_t fork(void) {
-  static fork_function *next;
   if (fork_is_skipped && fork_is_skipped()) {
     fork_is_skipped = NULL;
     return 0;
   }
-  if (!next) next = (fork_function *)dlsym(RTLD_NEXT, "fork");
+  if (!next) fork_find_next();
   __attribute__((musttail)) return next();
 }

@@ -6,5 +6,7 @@
 
 #include <stdbool.h>
 
+void fork_find_next(void);
+
 // While set, it is asked at each fork whether to skip it.
 extern bool (*fork_is_skipped)(void);
