@@ -2,13 +2,14 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from .report import Frame, parse_stack
 
 _SAMPLE = re.compile(r"^thread (\d+) (.*)\n((?: +#.*\n)*)", re.MULTILINE)
 _FUTEX, _WAIT4, _WAITID = "202", "61", "247"
+_PRIVATE = 0x80
 
 
 @dataclass(frozen=True)
@@ -28,11 +29,12 @@ class _Sample:
     call: list[str]  # The words of /proc/ID/syscall.
     stack: str
 
-    def blame(self, threads: Collection[int]) -> int:
+    def blame(self) -> int:
         """Highest for a thread that runs, and lowest for one that waits for another's end."""
         if self.call[0] == "running":
             return 2
-        joins = self.call[0] == _FUTEX and int(self.call[3], 16) in threads
+        # The kernel ends a join, so unlike the waits for locks, it is not private.
+        joins = self.call[0] == _FUTEX and not int(self.call[2], 16) & _PRIVATE
         return 0 if joins or self.call[0] in (_WAIT4, _WAITID) else 1
 
 
@@ -61,7 +63,7 @@ def understand_hang(stacks: str, symbolize: Callable[[str], str], is_fresh: bool
     # In a fresh run the target is the last process, and the others wait for it.
     samples = max(
         reversed(threads.values()) if is_fresh else threads.values(),
-        key=lambda samples: sum(sample.blame(threads) for sample in samples if sample.stack),
+        key=lambda samples: sum(sample.blame() for sample in samples if sample.stack),
         default=[],
     )
     running = sum(sample.call[0] == "running" for sample in samples)
