@@ -220,7 +220,8 @@ def test_asans_allocator_does_not_end_start_up(start, target, tmp_path, env):
 
 def test_two_instances_sync(start, target, tmp_path):
     command = [target("parser"), "@@"]
-    main = start(command, "-M", "main", name="main").wait_for(mode="rewind")
+    # AFL++ 5 does not sync with an instance that has started in the same second.
+    main = start(command, "-M", "main", name="main").wait_for(mode="rewind", run_time=2)
     main.wait_until(lambda: len(main.inputs("queue")) > 3)
     second = start(command, "-S", "second", name="second", env={"AFL_IMPORT_FIRST": "1"})
     second.wait_for(mode="rewind")

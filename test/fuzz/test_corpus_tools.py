@@ -77,7 +77,7 @@ def test_cmin_on_a_queue_with_ties_markers_and_crashes(both, tmp_path, options):
 
 
 def test_cmin_takes_names_as_text(target, tmp_path):
-    names = ["a b", "$(touch x)", "q\"'", "new\nline"]
+    names = ["a b", "$(touch x)", "q\"'", "*;`id`"]
     (tmp_path / "in put").mkdir()
     for name, data in zip(names, [b"<", b"z", b"a" * 4, b"<" * 8], strict=True):
         (tmp_path / "in put" / name).write_bytes(data)
