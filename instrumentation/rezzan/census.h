@@ -1,7 +1,9 @@
 // A list of the live blocks, for the leak check and the memory profile.
 #pragma once
 
+#include "base/bytes.h"
 #include "rezzan/heap.h"
+#include "rezzan/memory.h"
 
 // In the order in which reports list them.
 enum standing { STANDING_LOST, STANDING_INDIRECTLY_LOST, STANDING_REACHED };
@@ -17,6 +19,12 @@ struct counted {
     uint32_t members;  // Of a group.
   };
 };
+
+// A pointer to an empty new[] array lies just past its cookie, at the end of the block.
+static inline struct range census_pointers_to(const struct counted *block) {
+  size_t bytes = max_size(block->bytes + block->may_be_only_a_cookie, 1);
+  return (struct range){block->begin, block->begin + bytes};
+}
 
 struct census {
   struct counted *blocks;

@@ -1,6 +1,7 @@
 // Under the fuzzer, a leak is charged to an input. What is lost before the first one is forgiven,
-// and all blocks that have been through a check are old. An input that leaves no block of its own
-// and frees no old one is taken to have lost nothing, and costs no search.
+// and all blocks that have been through a check are old. An input that leaves no block of its own,
+// frees no old one and leaves their holders alone is taken to have lost nothing, and costs no
+// search.
 
 #include "rezzan/leak.h"
 
@@ -12,6 +13,7 @@
 #include "rezzan/entry.h"
 #include "rezzan/fatal.h"
 #include "rezzan/incident.h"
+#include "rezzan/leak_holders.h"
 #include "rezzan/leak_mark.h"
 #include "rezzan/leak_roots.h"
 #include "rezzan/lock.h"
@@ -24,8 +26,6 @@ int __cxa_atexit(void (*function)(void *), void *argument, void *module);
 
 // In leak_entry.S. Call it last, so that the caller leaves no frame.
 int leak_enter(int (*function)(struct own_stack), uintptr_t dead_end);
-
-enum purpose { FORGIVE, CHARGE_INPUT, REPORT };
 
 static bool has_made_final_check, has_seen_input;
 static size_t old_blocks_at_check;
@@ -81,7 +81,7 @@ static void excuse(struct census *census, enum purpose purpose) {
 static bool search(enum purpose purpose, struct own_stack stack) {
   printer_acquire();
   struct census census;
-  bool is_complete = roots_mark(&census, stack, purpose != REPORT);
+  bool is_complete = roots_mark(&census, stack, purpose);
   if (purpose != REPORT) old_blocks_at_check = heap_usage.old_blocks;
   if (!is_complete)
     printer_text(
@@ -101,11 +101,18 @@ static bool is_young(const void *buffer) {
   return heap_live_block_around((uintptr_t)buffer, &block) && !block.is_old;
 }
 
+static bool may_have_lost_old(void) {
+  bool is_held = lock_enter();
+  bool has_changed = heap_usage.old_blocks != old_blocks_at_check || holders_have_changed();
+  lock_leave(is_held);
+  return has_changed;
+}
+
 // libc's own streams get their buffers when they are first used, and keep them.
 static bool may_have_lost(void) {
   extern FILE _IO_2_1_stdin_, _IO_2_1_stdout_, _IO_2_1_stderr_;
   size_t young = heap_usage.live_blocks - heap_usage.old_blocks;
-  if (heap_usage.old_blocks != old_blocks_at_check || young > 3) return true;
+  if (young > 3 || may_have_lost_old()) return true;
   return young && young > (size_t)is_young(_IO_2_1_stdin_._IO_buf_base) +
                               is_young(_IO_2_1_stdout_._IO_buf_base) +
                               is_young(_IO_2_1_stderr_._IO_buf_base);
@@ -190,6 +197,7 @@ void leak_init(void) {
   if (!options.detect_leaks) return;
   census_init();
   roots_init();
+  if (charges_inputs()) holders_init();
   pthread_atfork(before_fork, NULL, after_fork);
   if (options.leak_check_at_exit) REAL(__cxa_atexit)(check_at_exit, NULL, NULL);
 }

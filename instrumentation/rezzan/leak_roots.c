@@ -10,7 +10,6 @@
 #include "rezzan/interpose.h"
 #include "rezzan/leak_mark.h"
 #include "rezzan/lock.h"
-#include "rezzan/mappings.h"
 #include "rezzan/pattern.h"
 #include "rezzan/thread.h"
 #include "rezzan/token.h"
@@ -137,20 +136,32 @@ static void mark_from_moved_frame(struct range frame) {
   is_dead ? mark_old_from(frame) : mark_from(frame);
 }
 
-// The executable's globals come last, because they can be vast.
-static void mark_from_process(void) {
+static void mark_from_segments(void) {
+  for (size_t i = segments.count; options.use_globals && i--;) mark_from_globals(segments.items[i]);
+}
+
+struct request {
+  struct census *census;
+  enum purpose purpose;
+  bool is_complete;
+};
+
+// The executable's globals come last, because they can be vast. But after set-up they come first,
+// so that a stray copy on the stack does not take the place of a block's holder.
+static void mark_from_process(enum purpose purpose) {
+  if (purpose == FORGIVE) mark_from_segments();
   if (options.use_stacks) mark_old_from((struct range){own.begin, own.dead_end});
   mark_from_thread(own.dead_end, (uintptr_t)__builtin_thread_pointer());
   if (options.use_stacks && mark_lost_count()) fake_stack_visit(mark_from_moved_frame);
-  for (size_t i = segments.count; options.use_globals && i--;)
-    (mappings_have_holes ? mark_from_readable : mark_from)(segments.items[i]);
+  if (purpose != FORGIVE) mark_from_segments();
   for (size_t i = 0; options.use_root_regions && i < regions.count; i++)
     mark_from_readable(regions.items[i]);
 }
 
 // Pointers may have moved while the other threads ran, so this starts afresh.
-static void mark_from_world(const struct stopped_thread *threads, size_t count, void *census) {
-  mark_start(census);
+static void mark_from_world(const struct stopped_thread *threads, size_t count, void *context) {
+  const struct request *request = context;
+  mark_start(request->census, request->purpose != REPORT);
   for (const struct stopped_thread *each = threads; each < threads + count; each++) {
     // A thread that waits in the kernel has made a call, and keeps nothing where a call destroys
     // it.
@@ -160,13 +171,8 @@ static void mark_from_world(const struct stopped_thread *threads, size_t count, 
     mark_from_thread(each->registers.rsp - (is_waiting ? 0 : RED_ZONE_BYTES),
                      each->registers.fs_base);
   }
-  mark_from_process();
+  mark_from_process(request->purpose);
 }
-
-struct request {
-  struct census *census;
-  bool ages, is_complete;
-};
 
 // Runs inside dl_iterate_phdr, whose lock keeps libraries loaded.
 static int mark_all(struct dl_phdr_info *file, size_t info_bytes, void *context) {
@@ -177,19 +183,21 @@ static int mark_all(struct dl_phdr_info *file, size_t info_bytes, void *context)
   segments.count = 0;
   REAL(dl_iterate_phdr)(add_segments, NULL);
   census_take(request->census);
-  mark_start(request->census);
-  mark_from_process();
-  request->is_complete = !mark_lost_count() || __libc_single_threaded ||
-                         world_inspect(mark_from_world, request->census);
-  for (size_t i = 0; request->ages && i < request->census->count; i++)
+  bool ages = request->purpose != REPORT;
+  mark_start(request->census, ages);
+  mark_from_process(request->purpose);
+  request->is_complete =
+      !mark_lost_count() || __libc_single_threaded || world_inspect(mark_from_world, request);
+  mark_end_holders();
+  for (size_t i = 0; ages && i < request->census->count; i++)
     if (!request->census->blocks[i].is_old) heap_age(request->census->blocks[i].begin);
   lock_leave(is_held);
   return 1;
 }
 
-bool roots_mark(struct census *census, struct own_stack stack, bool ages) {
+bool roots_mark(struct census *census, struct own_stack stack, enum purpose purpose) {
   own = stack;
-  struct request request = {census, ages, false};
+  struct request request = {census, purpose, false};
   REAL(dl_iterate_phdr)(mark_all, &request);
   return request.is_complete;
 }

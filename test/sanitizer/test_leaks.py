@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from support import build, fuzz, run
+from support import BIN, build, fuzz, run
 
 FAULTY = Path(__file__).parent / "faulty"
 LEAKS = {"AFL_USE_REZZAN": "1", "AFL_USE_LSAN": "1"}
@@ -80,6 +80,20 @@ def test_only_the_input_that_leaks_is_saved(tmp_path, kind):
     campaign = fuzz(tmp_path, [target], seeds=[b"M"], seconds=60, env=until_crash)
     assert {crash.read_bytes()[:1] for crash in campaign.inputs("crashes")} == {b"L"}
     assert campaign.inputs("crashes_unconfirmed") == []
+
+
+@pytest.mark.parametrize("kind", ["-fsanitize=fuzzer", "-DLOOP", "-DDEFERRED"])
+def test_overwriting_the_only_pointer_to_a_block_from_set_up(tmp_path, kind):
+    target = build(FAULTY / "overwriting_harness.c", tmp_path / "target", "-O0", kind, env=LEAKS)
+
+    def crashes(data):
+        (tmp_path / "inputs").mkdir(exist_ok=True)
+        (tmp_path / "inputs/only").write_text(data)
+        folders = ["-i", tmp_path / "inputs", "-o", tmp_path / f"maps-{data}"]
+        done = run([BIN / "afl-showmap", *folders, "--", target], check=False)
+        return "killed by signal 6" in done.stdout + done.stderr
+
+    assert [data for data in "ghamfx" if crashes(data)] == ["g", "h"]
 
 
 def test_suppressed_leak_keeps_runs_rewound(tmp_path):
