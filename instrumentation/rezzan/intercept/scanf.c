@@ -15,7 +15,7 @@
 
 // A string from a stream may be of any length; this much of its destination is looked at.
 enum { MAX_STREAM_STRING = 64 * 1024 };
-enum { MAX_SUSPECTS = 16, FORMAT_BYTES = 512 };
+enum { MAX_SUSPECTS = 256, FORMAT_BYTES = 512 };
 
 struct store {
   size_t bytes;                   // At most, for a string; 0 if nothing is stored.
@@ -34,8 +34,8 @@ struct suspect {
 };
 
 struct suspects {
-  size_t count;
-  struct suspect list[MAX_SUSPECTS];
+  size_t count, capacity;
+  struct suspect *list;
   char format[FORMAT_BYTES];
 };
 
@@ -111,15 +111,21 @@ static void add_suspect(struct suspects *suspects, struct suspect it) {
   suspects->list[suspects->count++] = it;
 }
 
+// At least 1. The list is no longer than the format needs, because the stack may be small.
+static size_t most_suspects(const char *format) {
+  size_t count = 1;
+  for (size_t i = format ? check_string(format) : 0; i--;) count += format[i] == '%';
+  return min_size(count, MAX_SUSPECTS);
+}
+
 // `longest` bounds the characters of one field.
 static void find_suspects(struct suspects *suspects, const char *format, va_list arguments,
                           bool is_c99, size_t longest) {
   suspects->count = 0;
   if (!format) return;
-  check_string(format);
   struct format_cursor cursor = {format, NARROW};
   size_t taken = 0;
-  for (int assigned = 0; suspects->count < MAX_SUSPECTS && format_find_conversion(&cursor);) {
+  for (int assigned = 0; suspects->count < suspects->capacity && format_find_conversion(&cursor);) {
     size_t position = format_position(&cursor);
     struct store store;
     if (!parse_store(&cursor, is_c99, longest, &store)) return;
@@ -171,6 +177,9 @@ static int check_suspects(const struct suspects *suspects, int result) {
 #define SCAN(real, is_c99, source, longest)                                                     \
   ({                                                                                            \
     struct suspects suspects;                                                                   \
+    suspects.capacity = most_suspects(format);                                                  \
+    struct suspect list[suspects.capacity];                                                     \
+    suspects.list = list;                                                                       \
     find_suspects(&suspects, format, arguments, is_c99, longest);                               \
     check_suspects(&suspects, REAL(real)(source, bound_strings(&suspects, format), arguments)); \
   })

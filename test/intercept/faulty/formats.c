@@ -130,6 +130,12 @@ CASE(swprintf_stack, STACK, wchar_t to[50];
 CASE(sscanf_text, READ, int n; sscanf(open_text("12"), "%d", &n) == 1 && n == 12)
 CASE(sscanf_format, READ, int n; sscanf("12", open_text("%d"), &n) == 1)
 CASE(sscanf_string, WRITE, char *p = tight(4); sscanf("abc def", "%s", p) == 1 && same(p, "abc"))
+#define TEN(...)                                                                                  \
+  __VA_ARGS__ __VA_ARGS__ __VA_ARGS__ __VA_ARGS__ __VA_ARGS__ __VA_ARGS__ __VA_ARGS__ __VA_ARGS__ \
+      __VA_ARGS__ __VA_ARGS__
+CASE(sscanf_last_of_many_strings, WRITE, char *p = block(2), *last = tight(5);
+     sscanf(TEN("a,b,c,") "last", TEN("%[^,],%[^,],%[^,],") "%s", TEN(p, p, p, ) last) == 31 &&
+     same(last, "last"))
 CASE(sscanf_string_stack, STACK, char to[8]; sscanf(letters(7 + 300 * bad), "%s", HIDE(to)) == 1)
 CASE(sscanf_several_strings, WRITE, char *a = block(3), *b = tight(5); int n;
      sscanf("ab 7 cdef and more text", "%s %d %20[a-z] %*s", a, &n, b) == 3 && same(a, "ab") &&
