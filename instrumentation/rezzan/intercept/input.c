@@ -15,6 +15,7 @@ enum { MAX_PIPE_BYTES = 1024 * 1024, STREAM_SLACK_BYTES = 256 };
 
 // The most that reading can deliver, or UNLIMITED. Programs often offer a megabyte to a tiny input.
 static size_t deliverable(int fd, bool in_one_call) {
+  if (memory_is_sandboxed) return UNLIMITED;
   int saved_errno = errno;
   struct stat status;
   bool known = fd >= 0 && REAL(fstat)(fd, &status) == 0;

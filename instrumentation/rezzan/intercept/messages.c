@@ -14,9 +14,11 @@ static int socket_option(int fd, int option) {
   return value;
 }
 
-// On TCP, MSG_TRUNC throws the data away and leaves the buffer alone.
+// On TCP, MSG_TRUNC throws the data away and leaves the buffer alone. A sandbox may forbid
+// the question, and a miss is better than a false report.
 static bool discards(int fd, int flags) {
   if ((flags & (MSG_TRUNC | MSG_ERRQUEUE)) != MSG_TRUNC) return false;
+  if (memory_is_sandboxed) return true;
   if (socket_option(fd, SO_TYPE) != SOCK_STREAM) return false;
   int protocol = socket_option(fd, SO_PROTOCOL);
   return protocol == IPPROTO_TCP || protocol == IPPROTO_MPTCP;

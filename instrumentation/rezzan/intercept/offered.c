@@ -30,6 +30,7 @@ void check_offered_strings(char *const *list) {
 
 // The null device counts any range as sent without looking at it.
 static bool reads_what_it_takes(int fd) {
+  if (memory_is_sandboxed) return false;
   struct stat status = {0};
   return raw_syscall(SYS_fstat, fd, &status) == 0 && !S_ISCHR(status.st_mode);
 }
