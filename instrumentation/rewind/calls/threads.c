@@ -61,6 +61,8 @@ long threads_clone(const struct call *call) {
       arguments.set_tid_size)
     return run_bail(WHY_THREAD, "starts a thread with flags %lx", (long)arguments.flags);
   if (!run.uses_vfs) return run_bail(WHY_THREAD, "starts a thread, and the VFS is off");
+  if (timers_follow_one_thread())
+    return run_bail(WHY_THREAD, "times the processor use of one thread");
   if (threads.count == MOST_THREADS)
     return run_bail(WHY_QUOTA, "has more than %d threads at once", MOST_THREADS);
   struct thread *thread = thread_create();

@@ -56,6 +56,7 @@ static long choose_clock(struct timer *timer, clockid_t clock) {
   long error;
   if (cpu_time_owns_clock(clock, &thread, &error)) {
     timer->clock = CLOCK_PROCESS_CPUTIME_ID;
+    timer->is_of_one_thread = thread != NULL;
     bool is_one_of_many = !error && thread && threads.created;
     return is_one_of_many ? run_bail(WHY_THREAD, "times the processor use of one thread") : error;
   }

@@ -144,6 +144,11 @@ int timer_overrun(const struct timer *timer) {
 
 bool timers_are_armed(void) { return table.armed; }
 
+bool timers_follow_one_thread(void) {
+  FOR_EACH_TIMER(timer) if (timer->is_of_one_thread) return true;
+  return false;
+}
+
 int64_t timers_next(void) {
   int64_t next = WAIT_FOREVER;
   if (!table.armed) return next;

@@ -10,7 +10,8 @@ enum { MOST_POSIX_TIMERS = 256, MOST_TIMERS = FIRST_POSIX_TIMER + MOST_POSIX_TIM
 
 struct timer {
   int id;
-  clockid_t clock;  // CLOCK_PROCESS_CPUTIME_ID for any kind of processor time.
+  clockid_t clock;        // CLOCK_PROCESS_CPUTIME_ID for any kind of processor time.
+  bool is_of_one_thread;  // Right only as long as the process has no other.
   struct countdown countdown;
   int signal;     // 0 for none.
   int thread_id;  // Whom the signal goes to, or 0 for the process.
@@ -40,6 +41,7 @@ void timer_set(struct timer *timer, const struct itimerspec *setting, bool is_ab
 int timer_overrun(const struct timer *timer);
 
 bool timers_are_armed(void);
+bool timers_follow_one_thread(void);
 
 // The time until the next one would send a signal if every thread waited, or WAIT_FOREVER.
 int64_t timers_next(void);
