@@ -117,6 +117,10 @@ void process_set_name(const char *name) {
 
 bool process_has_locks(void) { return changed.locks; }
 
+bool process_is_at_limit(int resource, size_t used) {
+  return used >= current.limits[resource].rlim_cur;
+}
+
 long process_exit(const struct call *call) {
   return run_finish(W_EXITCODE((int)call->arg[0] & 0xff, 0));
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 
 #include "base/call.h"
 
@@ -15,6 +16,9 @@ bool process_rewind(void);
 
 // Whether the run may have locked memory with mlock or mlockall.
 bool process_has_locks(void);
+
+// Whether `used` leaves no room under a limit that the kernel counts for the whole user.
+bool process_is_at_limit(int resource, size_t used);
 
 // The name that /proc shows for the process.
 void process_set_name(const char *name);

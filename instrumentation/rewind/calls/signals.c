@@ -1,5 +1,6 @@
 #include "rewind/calls/signals.h"
 
+#include <sys/resource.h>
 #include <sys/wait.h>
 
 #include "base/nanoseconds.h"
@@ -8,9 +9,11 @@
 #include "rewind/calls/credentials.h"
 #include "rewind/calls/fork.h"
 #include "rewind/calls/identity.h"
+#include "rewind/calls/process.h"
 #include "rewind/run/draws.h"
 #include "rewind/run/run.h"
 #include "rewind/signals/handlers.h"
+#include "rewind/signals/timers.h"
 #include "rewind/threads/blocking.h"
 
 // The kernel drops any other flag.
@@ -119,11 +122,19 @@ static siginfo_t describe_own(int number, int code) {
   return info;
 }
 
+long signals_check_limit(void) {
+  return process_is_at_limit(RLIMIT_SIGPENDING, signals_pending_count() + timers_posix_count())
+             ? run_bail(WHY_SETTING, "reaches RLIMIT_SIGPENDING")
+             : 0;
+}
+
 static long send(struct thread *thread, const siginfo_t *info) {
   if (!is_signal(info->si_signo)) return info->si_signo ? -EINVAL : 0;
   // This is how an iteration of a harness's loop ends.
   if (info->si_signo == SIGSTOP && run.is_persistent)
     return run_has_snapshot() ? run_finish(W_STOPCODE(SIGSTOP)) : CALL_NEEDS_INPUT;
+  long verdict = signals_check_limit();
+  if (verdict) return verdict;
   return signals_send(thread, info) ? 0 : signals_bail_on_full_queue();
 }
 

@@ -3,6 +3,9 @@
 
 #include "base/call.h"
 
+// Returns 0, or bails if RLIMIT_SIGPENDING may leave no room for another signal or timer.
+long signals_check_limit(void);
+
 long signals_sigaction(const struct call *call);
 long signals_sigprocmask(const struct call *call);
 long signals_sigaltstack(const struct call *call);

@@ -4,6 +4,7 @@
 #include <linux/membarrier.h>
 #include <linux/rseq.h>
 #include <linux/sched.h>
+#include <sys/resource.h>
 
 #include "base/bytes.h"
 #include "base/syscall.h"
@@ -63,6 +64,8 @@ long threads_clone(const struct call *call) {
   if (!run.uses_vfs) return run_bail(WHY_THREAD, "starts a thread, and the VFS is off");
   if (timers_follow_one_thread())
     return run_bail(WHY_THREAD, "times the processor use of one thread");
+  if (process_is_at_limit(RLIMIT_NPROC, threads.count))
+    return run_bail(WHY_SETTING, "reaches RLIMIT_NPROC");
   if (threads.count == MOST_THREADS)
     return run_bail(WHY_QUOTA, "has more than %d threads at once", MOST_THREADS);
   struct thread *thread = thread_create();

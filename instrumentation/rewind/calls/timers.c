@@ -3,6 +3,7 @@
 #include <sys/time.h>
 
 #include "rewind/calls/arguments.h"
+#include "rewind/calls/signals.h"
 #include "rewind/clock/clock.h"
 #include "rewind/run/draws.h"
 #include "rewind/run/run.h"
@@ -91,6 +92,7 @@ long timers_timer_create(const struct call *call) {
   struct timer plan = {0};
   if (call->arg[1] && argument_read(&event, call->arg[1], sizeof event)) return -EFAULT;
   long error = choose_clock(&plan, (clockid_t)call->arg[0]);
+  if (!error) error = signals_check_limit();
   if (error) return error;
   struct timer *timer = timers_create();
   if (!timer) return run_bail(WHY_QUOTA, "has more than %d timers", MOST_POSIX_TIMERS);

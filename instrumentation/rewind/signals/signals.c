@@ -151,6 +151,7 @@ void signals_force(const siginfo_t *info) {
 int signals_fatal(void) { return queue.fatal; }
 uint64_t signals_sent(void) { return queue.sent; }
 bool signals_are_pending(void) { return queue.count; }
+unsigned signals_pending_count(void) { return queue.count; }
 
 uint64_t signals_pending_for(const struct thread *thread) {
   return thread->signals.pending | queue.of_process;

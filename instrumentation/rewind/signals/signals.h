@@ -49,6 +49,7 @@ int signals_fatal(void);
 uint64_t signals_sent(void);
 
 bool signals_are_pending(void);
+unsigned signals_pending_count(void);
 
 // Of the thread and of the process, blocked or not.
 uint64_t signals_pending_for(const struct thread *thread);

@@ -84,6 +84,8 @@ void timers_delete(struct timer *timer) {
   *timer = table.timers[--table.count];
 }
 
+unsigned timers_posix_count(void) { return table.count - FIRST_POSIX_TIMER; }
+
 static bool counts_cpu_time(const struct timer *timer) {
   return timer->clock == CLOCK_PROCESS_CPUTIME_ID;
 }

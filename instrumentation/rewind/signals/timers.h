@@ -32,6 +32,7 @@ struct timer *timers_fixed(int index);
 struct timer *timers_create(void);
 struct timer *timers_find(int id);
 void timers_delete(struct timer *timer);
+unsigned timers_posix_count(void);
 
 // Both read the clock, unless the timer is off.
 struct itimerspec timer_setting(struct timer *timer);
