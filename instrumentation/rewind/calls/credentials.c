@@ -8,6 +8,7 @@
 
 #include "base/syscall.h"
 #include "rewind/run/run.h"
+#include "rewind/threads/thread.h"
 #include "vfs/host.h"
 #include "vfs/vfs.h"
 
@@ -207,10 +208,11 @@ long credentials_set_groups(const struct call *call) {
 }
 
 // Returns how many sets of 32 bits the header announces, or 0 if the kernel has to judge it.
-static size_t set_count(long address) {
+static size_t set_count(long address, bool may_name_others) {
   struct __user_cap_header_struct header;
   if (host_copy(&header, (const void *)address, sizeof header)) return 0;
-  if (header.pid && header.pid != run.pid) return 0;
+  const struct thread *thread = thread_find(header.pid);
+  if (may_name_others ? !thread && header.pid != run.pid : thread != threads.current) return 0;
   if (header.version == _LINUX_CAPABILITY_VERSION_1) return 1;
   bool is_wide = header.version == _LINUX_CAPABILITY_VERSION_2 ||
                  header.version == _LINUX_CAPABILITY_VERSION_3;
@@ -219,7 +221,7 @@ static size_t set_count(long address) {
 
 long credentials_get_capabilities(const struct call *call) {
   struct __user_cap_data_struct sets[2];
-  size_t count = set_count(call->arg[0]);
+  size_t count = set_count(call->arg[0], true);
   if (!count || !call->arg[1]) return call_pass(call);
   for (size_t i = 0; i < count; i++)
     sets[i] = (struct __user_cap_data_struct){
@@ -233,7 +235,7 @@ static uint64_t join(uint32_t low, uint32_t high) {
 
 long credentials_set_capabilities(const struct call *call) {
   struct __user_cap_data_struct sets[2] = {0};
-  size_t count = set_count(call->arg[0]);
+  size_t count = set_count(call->arg[0], false);
   if (!count || !run.uses_vfs) return bail();
   if (host_copy(sets, (const void *)call->arg[1], count * sizeof *sets)) return -EFAULT;
   uint64_t effective = join(sets[0].effective, sets[1].effective);
