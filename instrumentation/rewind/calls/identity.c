@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <linux/capability.h>
+#include <linux/ioprio.h>
 #include <sys/resource.h>
 
 #include "base/syscall.h"
@@ -31,6 +32,12 @@ long identity_get_pid(const struct call *call) {
 long identity_pass(const struct call *call) {
   struct call real = *call;
   if (identity_is_self(call->arg[0])) real.arg[0] = run.real_pid;
+  return call_pass(&real);
+}
+
+long identity_io_priority(const struct call *call) {
+  struct call real = *call;
+  if ((int)call->arg[0] == IOPRIO_WHO_PROCESS && identity_is_self(call->arg[1])) real.arg[1] = 0;
   return call_pass(&real);
 }
 

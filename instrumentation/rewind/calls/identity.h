@@ -26,3 +26,4 @@ long identity_priority(const struct call *call);
 
 // Passes a call whose first argument is a pid, which the kernel may know under another number.
 long identity_pass(const struct call *call);
+long identity_io_priority(const struct call *call);

@@ -167,7 +167,7 @@ static void note_real_affinity(struct thread *thread) {
       raw_syscall(SYS_sched_getaffinity, 0, sizeof *affinity, affinity) > 0;
 }
 
-// The worker really moves, so that the kernel judges the set. Each thread goes on seeing its own.
+// The worker really moves, so that the kernel judges the set.
 long threads_sched_setaffinity(const struct call *call) {
   struct thread *target = thread_find((int)call->arg[0]);
   if (!target && thread_id_is_virtual((int)call->arg[0])) return -ESRCH;
@@ -176,6 +176,7 @@ long threads_sched_setaffinity(const struct call *call) {
   if (result != 0 || !target) return result;
   note_real_affinity(target);
   if (target->rseq_area) show_processor(target->rseq_area);
+  thread_follow_affinity(target, threads.current);
   return 0;
 }
 

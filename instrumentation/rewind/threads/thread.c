@@ -27,7 +27,7 @@ struct threads threads;
 static struct threads snapshot;
 static struct slot *slots[MOST_THREADS], *free_slots;
 static unsigned slot_count;
-static bool slots_have_changed;
+static bool slots_have_changed, has_moved;
 
 static struct slot *slot_of(struct thread *thread) { return (struct slot *)thread; }
 
@@ -68,6 +68,15 @@ static void load_registers(struct thread *thread) {
   make_current(thread);
 }
 
+void thread_follow_affinity(const struct thread *from, const struct thread *to) {
+  const cpu_set_t *wanted = &to->settings.affinity;
+  if (!to->settings.has_affinity ||
+      (from && bytes_equal(&from->settings.affinity, wanted, sizeof *wanted)))
+    return;
+  raw_syscall(SYS_sched_setaffinity, 0, sizeof *wanted, wanted);
+  has_moved = true;
+}
+
 bool threads_start(void) {
   struct slot *slot = take_slot();
   if (!slot) return false;
@@ -93,6 +102,8 @@ void threads_checkpoint(void) {
 void threads_rewind(void) {
   threads = snapshot;
   FOR_EACH_THREAD(thread) *thread = slot_of(thread)->snapshot;
+  if (has_moved) thread_follow_affinity(NULL, threads.current);
+  has_moved = false;
   if (slots_have_changed) {
     free_slots = NULL;
     for (unsigned i = slot_count; i-- > 0;)
@@ -155,6 +166,7 @@ void thread_count_cpu_time(void) {
 void thread_switch_to(struct thread *thread) {
   if (thread == threads.current) return;
   thread_count_cpu_time();
+  thread_follow_affinity(threads.current, thread);
   if (threads.current->id) save_registers(threads.current);
   load_registers(thread);
 }

@@ -102,6 +102,9 @@ struct thread *thread_find(int id);
 bool thread_id_is_virtual(int id);
 int thread_new_id(void);
 
+// Moves the worker to the processors of `to`, unless it is there for `from`, which may be NULL.
+void thread_follow_affinity(const struct thread *from, const struct thread *to);
+
 void thread_switch_to(struct thread *thread);
 
 // Brings the current thread's `cpu_ns` up to date.
