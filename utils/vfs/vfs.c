@@ -42,8 +42,8 @@ static long end_wait(const struct call *call) {
 void vfs_end_wait(void) { outcome_of(end_wait, NULL); }
 
 long vfs_call(const struct call *call) {
-  long result = outcome_of(handlers[call->number], call);
-  return network_is_isolated ? peer_follow_call(call, result) : result;
+  call_handler *handler = handlers[call->number];
+  return network_is_isolated ? peer_follow_call(handler, call) : outcome_of(handler, call);
 }
 
 static long take_turn(const struct call *call) {

@@ -14,8 +14,8 @@ enum { ALWAYS_READY = POLLIN | POLLOUT | POLLRDNORM | POLLWRNORM };
 
 static unsigned events_of(int fd, unsigned wanted) {
   struct file *file = descriptor_find(fd);
-  if (!file || file->flags & O_PATH) return POLLNVAL;
-  return (file->kind->poll ? file->kind->poll(file) : ALWAYS_READY) & wanted;
+  if (!file || file->flags & O_PATH) return wait_note_events(POLLNVAL);
+  return wait_note_events((file->kind->poll ? file->kind->poll(file) : ALWAYS_READY) & wanted);
 }
 
 static long poll_array(long array, unsigned count, const struct wait *wait) {

@@ -2,6 +2,7 @@
 
 #include "files/signal_queue.h"
 #include "files/timer.h"
+#include "files/wait.h"
 #include "net/peer.h"
 
 #define ALWAYS_WATCHED (EPOLLERR | EPOLLHUP)
@@ -148,7 +149,7 @@ long epoll_collect(struct file *instance, long events, int capacity) {
   long count = 0;
   for (; candidates && count < capacity; candidates--) {
     struct watch *watch = epoll->woken;
-    struct epoll_event report = {ready_events(watch), watch->event.data};
+    struct epoll_event report = {wait_note_events(ready_events(watch)), watch->event.data};
     if (report.events && host_copy((struct epoll_event *)events + count, &report, sizeof report))
       return io_faulted(count);
     dequeue(watch);

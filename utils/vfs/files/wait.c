@@ -1,5 +1,7 @@
 #include "files/wait.h"
 
+#include <poll.h>
+
 #include "base/bytes.h"
 #include "core/clock.h"
 
@@ -7,6 +9,7 @@ static struct call_wait first_wait;  // Until the host names one.
 struct call_wait *thread_wait = &first_wait;
 
 static int64_t earliest_change;
+static unsigned found_events;
 
 // Linux takes a reference when the call begins, so closing the descriptor does not end the wait.
 static void hold(struct file *file) {
@@ -64,6 +67,7 @@ long wait_keep_done(size_t done, long refusal) {
 struct wait wait_start(int64_t timeout, long mask, size_t mask_bytes) {
   struct wait wait = {.time_left = time_left_of(timeout), .has_mask = mask};
   earliest_change = WAIT_FOREVER;
+  found_events = 0;
   if (!mask) return wait;
   if (mask_bytes != sizeof wait.mask) fail(EINVAL);
   user_read(&wait.mask, mask, sizeof wait.mask);
@@ -80,6 +84,15 @@ int64_t wait_read_timeout(long timeout) {
 
 void wait_expect(int64_t delay) {
   if (delay < earliest_change) earliest_change = delay;
+}
+
+unsigned wait_note_events(unsigned events) {
+  found_events |= events;
+  return events;
+}
+
+bool wait_found_at_most_room(void) {
+  return !(found_events & ~(POLLOUT | POLLWRNORM | POLLWRBAND));
 }
 
 long wait_finish(const struct wait *wait, long ready) {

@@ -48,6 +48,12 @@ static inline int64_t wait_milliseconds(int milliseconds) {
 // A file that is being polled will be ready after `delay`.
 void wait_expect(int64_t delay);
 
+// The call will report these events, which this returns.
+unsigned wait_note_events(unsigned events);
+
+// Whether the latest poll has reported nothing, or only that files can be written to.
+bool wait_found_at_most_room(void);
+
 // The result of a call that has polled its files since wait_start, and found `ready` of them.
 long wait_finish(const struct wait *wait, long ready);
 

@@ -1,6 +1,7 @@
 #include "net/peer.h"
 
 #include <poll.h>
+#include <sys/ioctl.h>
 
 #include "base/bytes.h"
 #include "files/pipe.h"
@@ -20,6 +21,7 @@ enum { MEETING_WAITS = 1000, STEP_WAITS = 8 };
 
 enum { MOST_SPINS = 256 };
 #define SPIN_PAUSE MILLISECONDS
+#define PAUSED SIZE_MAX  // As the progress of a call that has not begun.
 
 enum stage { STAGE_MEETING, STAGE_TALKING, STAGE_LINGERING, STAGE_LEAVING };
 
@@ -72,22 +74,54 @@ void peer_note_reader(void) {
   renew_patience();
 }
 
-static bool has_found_nothing(long number, long result) {
-  bool is_poll = number == SYS_poll || number == SYS_ppoll || number == SYS_select ||
-                 number == SYS_pselect6 || number == SYS_epoll_wait || number == SYS_epoll_pwait;
-  return result == (is_poll ? 0 : -EAGAIN);
+static bool has_nothing_unread(const struct call *call) {
+  int bytes;
+  return (unsigned)call->arg[1] == FIONREAD &&
+         !host_copy(&bytes, (const void *)call->arg[2], sizeof bytes) && !bytes;
+}
+
+static bool has_found_nothing(const struct call *call, long result) {
+  switch (call->number) {
+    case SYS_poll:
+    case SYS_ppoll:
+    case SYS_select:
+    case SYS_pselect6:
+    case SYS_epoll_wait:
+    case SYS_epoll_pwait:
+    case SYS_epoll_pwait2: return result >= 0 && wait_found_at_most_room();
+    case SYS_ioctl: return !result && has_nothing_unread(call);
+    default: return result == -EAGAIN;
+  }
 }
 
 // A thread that never waits would never give the peer its turn. The kernel too may take the core
-// away from it for a moment, and the call, which has changed nothing, is then repeated.
-long peer_follow_call(const struct call *call, long result) {
-  peer->spins = has_found_nothing(call->number, result) ? peer->spins + 1 : 0;
-  if (peer->spins >= MOST_SPINS && !wait_is_repeat()) {
-    peer->spins = 0;
-    thread_wait->time_left = SPIN_PAUSE;
-    thread_wait->retry_after = WAIT_FOREVER;
-    result = CALL_BLOCKED;
+// away from it for a moment, just before a call. The pause outlasts the calls of other spinners,
+// or they would never all wait at once.
+static bool pauses(const struct call *call) {
+  struct call_wait *wait = thread_wait;
+  bool is_spinning = peer->spins >= MOST_SPINS;
+  if (wait->done != PAUSED) {
+    // The host itself closes descriptors, and cannot wait.
+    if (!is_spinning || wait->is_repeat || call->number == SYS_close) return false;
+    *wait =
+        (struct call_wait){.time_left = SPIN_PAUSE, .retry_after = WAIT_FOREVER, .done = PAUSED};
+    return true;
   }
+  if (is_spinning && wait->time_left && !wait->is_interrupted) return true;
+  peer->spins = 0;
+  *wait = (struct call_wait){0};  // The call itself is yet to have its first try.
+  return false;
+}
+
+static long count_spin(const struct call *call, long result) {
+  // Each call of a spinner makes the waiting threads try again.
+  if (result == CALL_BLOCKED && wait_is_repeat()) return result;
+  peer->spins = has_found_nothing(call, result) ? peer->spins + 1 : 0;
+  return result;
+}
+
+long peer_follow_call(call_handler *handler, const struct call *call) {
+  long result = pauses(call) ? CALL_BLOCKED : count_spin(call, outcome_of(handler, call));
   if (result == CALL_BLOCKED && peer->busy_reader == thread_wait) peer->busy_reader = NULL;
   return result;
 }
@@ -311,6 +345,7 @@ long peer_take_turn(int64_t next_deadline, bool is_sleeping) {
     if (!has_read_input) note_awaited_listener();
     return VFS_IDLE_NOTHING;
   }
+  peer->spins = 0;
   if (peer->stage == STAGE_MEETING) return try_to_meet(next_deadline);
   struct socket *end = target_end();
   if (end && !wants_more(end) && lets_time_pass(next_deadline)) return VFS_IDLE_PATIENT;

@@ -45,8 +45,8 @@ void peer_hear_end(const struct socket *sender);
 // The calling thread takes something that the peer has sent.
 void peer_note_reader(void);
 
-// After each call of the VFS. Returns its result, or parks a thread that spins.
-long peer_follow_call(const struct call *call, long result);
+// Makes a call of the VFS and returns its outcome, or parks a thread that spins.
+long peer_follow_call(call_handler *handler, const struct call *call);
 
 // Whether the file is the target's end of the peer's connection, which takes any write at once.
 bool peer_is_behind(const struct file *file);

@@ -265,10 +265,11 @@ static unsigned socket_poll(struct file *file) {
 }
 
 static long socket_unread_bytes(struct file *file) {
-  const struct socket *socket = file->inode->socket;
+  struct socket *socket = file->inode->socket;
   const struct queue *queue = &socket->received;
   if (socket->state == SOCKET_LISTENING) return -EINVAL;
   if (socket->family == AF_NETLINK) return -ENOTTY;
+  if (!queue->count) socket->is_awaited = true;
   return (long)(socket->type == SOCK_DGRAM && queue->count ? packet_bytes(queue->first)
                                                            : queue->bytes);
 }
