@@ -239,6 +239,19 @@ SCENARIO(the_places_of_a_target_that_misses_the_peer_are_listed) {
   CHECK(!observations.peer.has_met && !strcmp(observations.peer.places, "udp:80, tcp:8080"));
 }
 
+SCENARIO(an_address_without_a_family_is_taken_as_by_the_kernel) {
+  start_peer(PEER_UDP, "", "one");
+  struct sockaddr_in6 address = address_of("127.0.0.1", PORT), caller;
+  address.sin6_family = AF_UNSPEC;
+  long fd = VIRTUAL(socket, AF_INET, SOCK_DGRAM), other = VIRTUAL(socket, AF_INET, SOCK_DGRAM);
+  CHECK(VIRTUAL(bind, fd, &address, sizeof address) == -EAFNOSUPPORT);
+  struct sockaddr_in any = {AF_UNSPEC, htons(PORT)};
+  CHECK(VIRTUAL(bind, fd, &any, sizeof any - 1) == -EINVAL);
+  CHECK(VIRTUAL(bind, fd, &any, sizeof any) == 0);
+  CHECK(WAITING(recvfrom, fd, buffer, 9, 0, &caller, &(socklen_t){sizeof caller}) == 3);
+  CHECK(VIRTUAL(sendto, other, "own", 3, 0, &address, sizeof address) == 3 && receives(fd, "own"));
+}
+
 // Its own real sockets show that a real port is neither needed nor reached.
 SCENARIO(real_sockets_are_out_of_reach) {
   struct sockaddr_in6 address = address_of("127.0.0.1", 0);

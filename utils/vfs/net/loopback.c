@@ -9,14 +9,15 @@ enum {
   SHORTEST_V6_ADDRESS = offsetof(struct sockaddr_in6, sin6_scope_id),
 };
 
-static ip_host checked_host(const struct address *address, int family) {
+// For old programs' sake, some calls of IPv4 take an address whose family was never filled in.
+static ip_host checked_host(const struct address *address, int family, bool may_lack_family) {
   if (address->family != family || address->length < sizeof address->family) {
     bail_unless_isolated(WHY_CALL, "a socket is given an address of another family");
-    fail(EAFNOSUPPORT);
+    if (!may_lack_family || family != AF_INET || address->family != AF_UNSPEC) fail(EAFNOSUPPORT);
   }
   if (address->length < (family == AF_INET ? sizeof address->v4 : SHORTEST_V6_ADDRESS))
     fail(EINVAL);
-  ip_host host = address_host(address);
+  ip_host host = family == AF_INET ? ip_from_v4(address->v4.sin_addr) : address_host(address);
   if (!ip_is_any(host) && !ip_is_loopback(host))
     bail_unless_isolated(WHY_NETWORK, "the run uses an address beyond loopback");
   return host;
@@ -87,7 +88,7 @@ bool loopback_has_rival(const struct socket *socket) {
 }
 
 long loopback_bind(struct socket *socket, const struct address *address) {
-  ip_host host = checked_host(address, socket->family);
+  ip_host host = checked_host(address, socket->family, !address->v4.sin_addr.s_addr);
   in_port_t port = address_port(address);
   if (socket->state == SOCKET_FINISHED || socket->was_refused)
     bail_unless_isolated(WHY_CALL, "the run binds a used TCP socket");
@@ -113,7 +114,8 @@ long loopback_bind(struct socket *socket, const struct address *address) {
 struct address loopback_destination(const struct socket *socket, const struct address *address) {
   // UDP of IPv6 also takes the addresses of IPv4 as they are.
   bool is_plain_v4 = socket->type == SOCK_DGRAM && address->family == AF_INET;
-  ip_host host = checked_host(address, is_plain_v4 ? AF_INET : socket->family);
+  ip_host host =
+      checked_host(address, is_plain_v4 ? AF_INET : socket->family, socket->type == SOCK_DGRAM);
   ip_host own = address_host(&socket->own);
   if (ip_is_v4(host) && socket->options.flags[FLAG_V6_ONLY]) fail(ENETUNREACH);
   if (own != HOST_ANY_V6 && ip_is_v4(own) != ip_is_v4(host)) {
