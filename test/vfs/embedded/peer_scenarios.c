@@ -252,6 +252,18 @@ SCENARIO(an_address_without_a_family_is_taken_as_by_the_kernel) {
   CHECK(VIRTUAL(sendto, other, "own", 3, 0, &address, sizeof address) == 3 && receives(fd, "own"));
 }
 
+SCENARIO(the_largest_datagrams_can_be_sent) {
+  start_peer(PEER_UDP, "", "");
+  const char *hosts[] = {"127.0.0.1", "::ffff:127.0.0.1", "::1"};
+  const long largest[] = {65507, 65507, 65527};
+  for (int i = 0; i < 3; i++) {
+    struct sockaddr_in6 to = address_of(hosts[i], PORT);
+    long fd = VIRTUAL(socket, to.sin6_family, SOCK_DGRAM);
+    CHECK(VIRTUAL(sendto, fd, buffer, largest[i], 0, &to, sizeof to) == largest[i]);
+    CHECK(VIRTUAL(sendto, fd, buffer, largest[i] + 1, 0, &to, sizeof to) == -EMSGSIZE);
+  }
+}
+
 // Its own real sockets show that a real port is neither needed nor reached.
 SCENARIO(real_sockets_are_out_of_reach) {
   struct sockaddr_in6 address = address_of("127.0.0.1", 0);

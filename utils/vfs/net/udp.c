@@ -7,6 +7,8 @@
 #include "net/loopback.h"
 #include "net/peer.h"
 
+enum { LARGEST_V4_PAYLOAD = 65507, LARGEST_V6_PAYLOAD = 65527 };
+
 // No kernel charges more to the receiver's buffer for a datagram.
 static size_t most_cost(size_t bytes) { return 1280 + (bytes < 16384 ? 2 * bytes : bytes + 16384); }
 
@@ -75,16 +77,16 @@ static long udp_send(struct socket *socket, struct message *message) {
   loopback_take_port(socket);
   size_t bytes = message->io->left;
   if (bytes > UINT16_MAX && socket->family == AF_INET) return -EMSGSIZE;
-  if (bytes > LARGEST_DATAGRAM) {
+  if (bytes > LARGEST_DATAGRAM)
     bail_unless_isolated(WHY_CALL, "a datagram is near the largest size");
-    return -EMSGSIZE;
-  }
   if (message->flags & MSG_MORE) bail(WHY_CALL, "the run sends a datagram in parts");
   bool is_addressed = message->address.length;
   if (!is_addressed && socket->state != SOCKET_CONNECTED) return -EDESTADDRREQ;
   struct address to =
       is_addressed ? loopback_destination(socket, &message->address) : socket->remote;
   if (is_addressed && !to.v4.sin_port) return -EINVAL;
+  if (bytes > (ip_is_v4(address_host(&to)) ? LARGEST_V4_PAYLOAD : LARGEST_V6_PAYLOAD))
+    return -EMSGSIZE;
   if (socket->error) return socket_take_error(socket);
   if (socket->shut & SHUT_SENDING) return -EPIPE;
   return route(socket, message, &to);
