@@ -264,6 +264,19 @@ SCENARIO(the_largest_datagrams_can_be_sent) {
   }
 }
 
+SCENARIO(a_fast_open_connects) {
+  start_peer(PEER_TCP, "", "hello");
+  struct sockaddr_in6 server = address_of("192.0.2.1", PORT), closed = address_of("192.0.2.1", 81);
+  long fd = VIRTUAL(socket, AF_INET, SOCK_STREAM | SOCK_NONBLOCK);
+  CHECK(VIRTUAL(sendto, fd, "hi", 2, MSG_FASTOPEN, &server, sizeof server) == -EINPROGRESS);
+  CHECK(VIRTUAL(sendto, fd, "hi", 2, MSG_FASTOPEN, &server, sizeof server) == 2);
+  CHECK(VIRTUAL(close, fd) == 0 && VIRTUAL(socket, AF_INET, SOCK_STREAM) == fd);
+  CHECK(VIRTUAL(sendto, fd, "hi", 2, MSG_FASTOPEN, &closed, sizeof closed) == -ECONNREFUSED);
+  CHECK(VIRTUAL(sendto, fd, "hi", 2, MSG_FASTOPEN, &server, sizeof server) == 2);
+  CHECK(VIRTUAL(sendto, fd, "hi", 2, MSG_FASTOPEN, &server, sizeof server) == -EISCONN);
+  CHECK(receives(fd, "hello") && !signals_raised);
+}
+
 // Its own real sockets show that a real port is neither needed nor reached.
 SCENARIO(real_sockets_are_out_of_reach) {
   struct sockaddr_in6 address = address_of("127.0.0.1", 0);

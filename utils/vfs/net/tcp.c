@@ -129,6 +129,11 @@ size_t tcp_room(const struct socket *socket) {
 }
 
 static long tcp_send(struct socket *socket, struct message *message) {
+  // As without a cookie from the server, so the data follows the handshake.
+  if (message->flags & MSG_FASTOPEN) {
+    long error = message->address.length ? tcp_connect(socket, message) : -EINVAL;
+    if (error) return error;
+  }
   if (socket->state != SOCKET_CONNECTED || socket->shut & SHUT_SENDING) {
     long error = socket_take_error(socket);
     return error && error != -EPIPE ? error : socket_broken_pipe(message);
