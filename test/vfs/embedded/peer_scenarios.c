@@ -277,6 +277,26 @@ SCENARIO(a_fast_open_connects) {
   CHECK(receives(fd, "hello") && !signals_raised);
 }
 
+static long option_of(long fd, int level, int name) {
+  int value;
+  long error = VIRTUAL(getsockopt, fd, level, name, &value, &(socklen_t){sizeof value});
+  return error ? error : value;
+}
+
+SCENARIO(a_connection_has_the_measures_of_loopback) {
+  start_peer(PEER_TCP, "", "");
+  long fd = accept_from(serve(SOCK_STREAM, "0.0.0.0", PORT), "127.0.0.1");
+  struct tcp_info info;
+  CHECK(VIRTUAL(getsockopt, fd, IPPROTO_TCP, TCP_INFO, &info, &(socklen_t){sizeof info}) == 0);
+  CHECK(info.tcpi_rtt && info.tcpi_rto && info.tcpi_snd_cwnd && info.tcpi_advmss);
+  CHECK(info.tcpi_pmtu == 65535 && option_of(fd, IPPROTO_IP, IP_MTU) == 65535);
+  struct sockaddr_in6 to = address_of("::1", PORT);
+  fd = VIRTUAL(socket, AF_INET6, SOCK_DGRAM);
+  CHECK(option_of(fd, IPPROTO_IPV6, IPV6_MTU) == -ENOTCONN);
+  CHECK(VIRTUAL(connect, fd, &to, sizeof to) == 0 &&
+        option_of(fd, IPPROTO_IPV6, IPV6_MTU) == 65536);
+}
+
 // Its own real sockets show that a real port is neither needed nor reached.
 SCENARIO(real_sockets_are_out_of_reach) {
   struct sockaddr_in6 address = address_of("127.0.0.1", 0);

@@ -13,7 +13,7 @@
 #include "net/probe.h"
 #include "tree/access.h"
 
-enum { LONGEST_VALUE = 512, LOOPBACK_SEGMENT_BYTES = 65483 };
+enum { LONGEST_VALUE = 512, LOOPBACK_SEGMENT_BYTES = 65483, LOOPBACK_MTU = 65536 };
 
 // A hint changes nothing between two ends on the loopback device.
 #define HINT SOCKET_FLAGS
@@ -186,14 +186,41 @@ static uint8_t tcp_state(const struct socket *socket) {
   return socket->shut & SHUT_SENDING ? TCP_FIN_WAIT2 : TCP_ESTABLISHED;
 }
 
+static int path_mtu(const struct socket *socket) {
+  return ip_is_v4(address_host(&socket->remote)) ? UINT16_MAX : LOOPBACK_MTU;
+}
+
+// Those of a new connection on loopback. Programs divide by them, as they are never 0 there.
+static struct tcp_info tcp_measures(const struct socket *socket) {
+  return (struct tcp_info){.tcpi_state = tcp_state(socket),
+                           .tcpi_rto = 200000,
+                           .tcpi_ato = 40000,
+                           .tcpi_snd_mss = LOOPBACK_SEGMENT_BYTES,
+                           .tcpi_rcv_mss = LOOPBACK_SEGMENT_BYTES,
+                           .tcpi_pmtu = path_mtu(socket),
+                           .tcpi_rcv_ssthresh = LOOPBACK_SEGMENT_BYTES,
+                           .tcpi_rtt = 20,
+                           .tcpi_rttvar = 10,
+                           .tcpi_snd_ssthresh = INT32_MAX,
+                           .tcpi_snd_cwnd = 10,
+                           .tcpi_advmss = LOOPBACK_SEGMENT_BYTES,
+                           .tcpi_reordering = 3,
+                           .tcpi_rcv_space = LOOPBACK_SEGMENT_BYTES};
+}
+
+static bool is_mtu(const struct socket *socket, int level, int name) {
+  if (level == IPPROTO_IPV6) return name == IPV6_MTU && socket->family == AF_INET6;
+  return level == IPPROTO_IP && name == IP_MTU;
+}
+
 static long get_unlisted(const struct socket *socket, int level, int name, const struct call *c) {
   require_isolation(level, name);
   if (socket->protocol == &tcp_protocol && level == IPPROTO_TCP && name == TCP_INFO) {
-    struct tcp_info info = {.tcpi_state = tcp_state(socket),
-                            .tcpi_snd_mss = LOOPBACK_SEGMENT_BYTES,
-                            .tcpi_rcv_mss = LOOPBACK_SEGMENT_BYTES};
+    struct tcp_info info = tcp_measures(socket);
     return write_value(&info, sizeof info, c);
   }
+  if (socket->state == SOCKET_CONNECTED && is_mtu(socket, level, name))
+    return write_int(path_mtu(socket), c);
   const struct stored_option *stored = find_stored(socket, level, name);
   if (stored) return write_value(stored->value, stored->bytes, c);
   char value[LONGEST_VALUE] = "";
