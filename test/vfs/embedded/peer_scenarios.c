@@ -297,6 +297,20 @@ SCENARIO(a_connection_has_the_measures_of_loopback) {
         option_of(fd, IPPROTO_IPV6, IPV6_MTU) == 65536);
 }
 
+SCENARIO(a_server_may_prepare_for_urgent_data) {
+  start_peer(PEER_TCP, "", "");
+  long fd = accept_from(serve(SOCK_STREAM, "0.0.0.0", PORT), "127.0.0.1");
+  struct f_owner_ex owner;
+  int value = -1;
+  CHECK(VIRTUAL(fcntl, fd, F_GETOWN) == 0 && VIRTUAL(fcntl, fd, F_SETOWN, getpid()) == 0);
+  CHECK(VIRTUAL(fcntl, fd, F_GETOWN_EX, &owner) == 0);
+  CHECK(owner.type == F_OWNER_PID && owner.pid == getpid());
+  CHECK(VIRTUAL(ioctl, fd, SIOCSPGRP, &(int){-getpgrp()}) == 0);
+  CHECK(VIRTUAL(ioctl, fd, SIOCGPGRP, &value) == 0 && value == -getpgrp());
+  CHECK(receives(fd, "") && VIRTUAL(shutdown, fd, SHUT_WR) == 0);
+  CHECK(VIRTUAL(ioctl, fd, SIOCATMARK, &value) == 0 && value == 0);
+}
+
 // Its own real sockets show that a real port is neither needed nor reached.
 SCENARIO(real_sockets_are_out_of_reach) {
   struct sockaddr_in6 address = address_of("127.0.0.1", 0);

@@ -111,8 +111,10 @@ static long control_file(struct file *file, int command, long argument) {
     case F_SETPIPE_SZ: return file->kind == &pipe_kind ? pipe_set_capacity(file, argument) : -EBADF;
     case F_GET_SEALS: return has_seals(file) ? inode->content.seals : -EINVAL;
     case F_ADD_SEALS: return add_seals(file, argument);
-    default: bail(WHY_CALL, "fcntl command %d is not emulated", command);
+    default: break;
   }
+  if (file->kind == &socket_kind) return socket_fcntl(inode->socket, command, argument);
+  bail(WHY_CALL, "fcntl command %d is not emulated", command);
 }
 
 long sys_fcntl(const struct call *c) {

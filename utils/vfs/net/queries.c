@@ -1,4 +1,4 @@
-// The ioctl requests of sockets: questions about their queues, and about the machine's interfaces.
+// The ioctl requests of sockets: their queues and owners, and the machine's interfaces.
 
 #include <linux/sockios.h>
 #include <net/if.h>
@@ -91,17 +91,44 @@ bool socket_knows_request(unsigned request) {
   return _IOC_TYPE(request) == SOCK_IOC_TYPE || request == SIOCOUTQ;
 }
 
-long socket_ioctl(const struct socket *socket, unsigned request, long argument) {
+// A negative id is a group's.
+static long set_owner(struct socket *socket, int id) {
+  if (id == INT32_MIN) return -EINVAL;
+  socket->owner = (struct f_owner_ex){id < 0 ? F_OWNER_PGRP : F_OWNER_PID, id < 0 ? -id : id};
+  return 0;
+}
+
+static int owner_id(const struct socket *socket) {
+  return socket->owner.type == F_OWNER_PGRP ? -socket->owner.pid : socket->owner.pid;
+}
+
+// The peer sends no urgent data, so the owner never gets a signal.
+long socket_fcntl(struct socket *socket, int command, long argument) {
+  switch (network_is_isolated ? command : -1) {
+    case F_SETOWN: return set_owner(socket, (int)argument);
+    case F_GETOWN:
+      // A group's id would look like an error, or like one of our verdicts.
+      if (owner_id(socket) >= 0) return owner_id(socket);
+      break;
+    case F_GETOWN_EX: user_write(argument, &socket->owner, sizeof socket->owner); return 0;
+  }
+  bail(WHY_CALL, "fcntl command %d is not emulated", command);
+}
+
+long socket_ioctl(struct socket *socket, unsigned request, long argument) {
   if (answer_bytes(request)) return ask_about_interface(socket->family, request, argument);
   if (request == SIOCGIFCONF) return list_interfaces(socket->family, argument);
   // Data arrives at once and none is urgent, so TCP has nothing unsent and no mark.
   if (request == SIOCOUTQ) bail_unless_isolated(WHY_CALL, "the run asks what is unacknowledged");
-  if (request == SIOCOUTQ ||
-      (socket->protocol == &tcp_protocol && socket->state == SOCKET_CONNECTED &&
-       (request == SIOCATMARK || request == SIOCOUTQNSD))) {
+  if (request == SIOCOUTQ || (socket->protocol == &tcp_protocol && socket->peer &&
+                              (request == SIOCATMARK || request == SIOCOUTQNSD))) {
     user_write_int(argument, 0);
     return 0;
   }
   bail_unless_isolated(WHY_CALL, "ioctl %x is not emulated", request);
-  return -EPERM;
+  if (request == FIOSETOWN || request == SIOCSPGRP)
+    return set_owner(socket, user_read_int(argument));
+  if (request != FIOGETOWN && request != SIOCGPGRP) return -EPERM;
+  user_write_int(argument, owner_id(socket));
+  return 0;
 }

@@ -117,6 +117,7 @@ struct socket {
   struct socket *next_waiting, *first_waiting;  // Connections that wait to be accepted.
   unsigned waiting_count, backlog;
   struct socket_options options;
+  struct f_owner_ex owner;  // Who would get SIGURG.
 };
 
 extern const struct file_kind socket_kind;
@@ -181,5 +182,6 @@ void socket_drop_files(struct passed_files *passed);
 size_t tcp_room(const struct socket *socket);
 
 bool socket_knows_request(unsigned request);
-long socket_ioctl(const struct socket *socket, unsigned request, long argument);
+long socket_ioctl(struct socket *socket, unsigned request, long argument);
+long socket_fcntl(struct socket *socket, int command, long argument);
 void socket_forget_interfaces(void);
