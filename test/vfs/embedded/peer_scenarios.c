@@ -311,6 +311,15 @@ SCENARIO(a_server_may_prepare_for_urgent_data) {
   CHECK(VIRTUAL(ioctl, fd, SIOCATMARK, &value) == 0 && value == 0);
 }
 
+SCENARIO(a_file_may_change_once_the_peer_has_it) {
+  start_peer(PEER_TCP, "", "one");
+  long fd = accept_from(serve(SOCK_STREAM, "0.0.0.0", PORT), "127.0.0.1");
+  long file = VIRTUAL(open, "page", O_RDWR | O_CREAT, 0600);
+  CHECK(receives(fd, "one") && VIRTUAL(write, file, "old", 3) == 3);
+  CHECK(VIRTUAL(sendfile, fd, file, &(off_t){0}, 3) == 3);
+  CHECK(VIRTUAL(pwrite64, file, "new", 3, 0) == 3 && holds("page", "new"));
+}
+
 // Its own real sockets show that a real port is neither needed nor reached.
 SCENARIO(real_sockets_are_out_of_reach) {
   struct sockaddr_in6 address = address_of("127.0.0.1", 0);

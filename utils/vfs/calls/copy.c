@@ -107,7 +107,8 @@ long sys_sendfile(const struct call *c) {
   if (from.position >= INT32_MAX) bail(WHY_CALL, "sendfile reads beyond 2 GiB");
   if (to.file->kind == &pipe_kind) return copy_to_pipe(&from, to.file, c->arg[3], true);
   check_destination(to.file);
-  if (to.file->inode && S_ISSOCK(to.file->inode->st.st_mode)) lend_pages(from.file->inode);
+  // The peer reads at once, and so gives the pages back.
+  if (to.file->kind == &socket_kind && !peer_is_behind(to.file)) lend_pages(from.file->inode);
   if (from.file->inode == to.file->inode) bail(WHY_CALL, "sendfile copies a file to itself");
   return copy(&from, &to, bytes_available(&from, c->arg[3]));
 }
