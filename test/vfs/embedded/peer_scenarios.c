@@ -320,6 +320,19 @@ SCENARIO(a_file_may_change_once_the_peer_has_it) {
   CHECK(VIRTUAL(pwrite64, file, "new", 3, 0) == 3 && holds("page", "new"));
 }
 
+SCENARIO(a_datagram_client_may_turn_to_another_host) {
+  start_peer(PEER_UDP, "", "one||two||six");
+  const char *asked[] = {"239.255.255.250", "127.0.0.1", "2001:db8::1"};
+  const char *answering[] = {"127.0.0.1", "127.0.0.1", "2001:db8::1"};
+  for (int i = 0; i < 3; i++) {
+    struct sockaddr_in6 server = address_of(asked[i], PORT), seen;
+    long fd = VIRTUAL(socket, server.sin6_family, SOCK_DGRAM);
+    CHECK(VIRTUAL(sendto, fd, "?", 1, 0, &server, sizeof server) == 1);
+    CHECK(WAITING(recvfrom, fd, buffer, 9, 0, &seen, &(socklen_t){sizeof seen}) == 3);
+    CHECK(is_at(&seen, answering[i]) && VIRTUAL(close, fd) == 0);
+  }
+}
+
 // Its own real sockets show that a real port is neither needed nor reached.
 SCENARIO(real_sockets_are_out_of_reach) {
   struct sockaddr_in6 address = address_of("127.0.0.1", 0);

@@ -145,12 +145,21 @@ static void meet(void) {
 
 void peer_note_accept(void) { meet(); }
 
+// A client may try its next server, or go on with the one that has answered a multicast.
+static struct socket *serve_again(const struct socket *caller, const struct address *to) {
+  struct socket *own = peer->socket;
+  if (own->type != SOCK_DGRAM) return NULL;
+  if (caller->family == AF_UNIX) return own;
+  own->family = caller->family;
+  own->own = *to;
+  return own;
+}
+
 struct socket *peer_serve(const struct socket *caller, const struct address *to) {
   if (!peer || caller->is_peer) return NULL;
   note_place(caller, to);
   if (peer->target_listens || !place_is_chosen(caller, to)) return NULL;
-  if (peer->socket && caller->type == SOCK_DGRAM)
-    return caller->family == AF_UNIX && peer->socket->type == SOCK_DGRAM ? peer->socket : NULL;
+  if (peer->socket && caller->type == SOCK_DGRAM) return serve_again(caller, to);
   // There is one connection, but a client may first try whether its server is there.
   if (peer->socket && (peer->has_spoken || !peer->has_heard_end)) return NULL;
   open_socket(caller->family, caller->type);
