@@ -360,6 +360,9 @@ long peer_take_turn(int64_t next_deadline, bool is_sleeping) {
   if (end && !wants_more(end) && lets_time_pass(next_deadline)) return VFS_IDLE_PATIENT;
   while (script_has_more() && end && !(peer->socket->shut & SHUT_SENDING))
     if (send_message(end)) return VFS_IDLE_NEWS;
+  // A batch that is not full comes only at the socket's timeout.
+  bool has_unread_datagrams = end && end->type == SOCK_DGRAM && end->received.count;
+  if (has_unread_datagrams && lets_time_pass(next_deadline)) return VFS_IDLE_PATIENT;
   // A handler that sleeps has not finished.
   if (is_sleeping && peer->busy_reader && lets_time_pass(next_deadline)) return VFS_IDLE_PATIENT;
   if (peer->stage == STAGE_TALKING) {
