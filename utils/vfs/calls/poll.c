@@ -89,7 +89,7 @@ static long scan_select(const struct select_request *request) {
 
 static long select_sets(const struct call *c, const struct wait *wait) {
   if ((int)c->arg[0] < 0) return -EINVAL;
-  struct select_request request = {.count = min_size((int)c->arg[0], descriptors.capacity)};
+  struct select_request request = {.count = min_size((int)c->arg[0], descriptors.reach)};
   request.words = round_up(request.count, 64) / 64;
   size_t set_bytes = request.words * sizeof(uint64_t);
   request.asked = run_new(set_bytes * 2 * SETS);

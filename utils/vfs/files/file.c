@@ -13,7 +13,7 @@ static struct descriptor *saved_slots;  // As they were at the checkpoint.
 static uint32_t *changed_fds;
 static uint64_t *open_bits;
 
-static size_t changed_count;
+static size_t changed_count, saved_reach;
 static uint64_t saved_limit;
 
 struct file *file_new(const struct file_kind *kind, struct inode *inode, int flags) {
@@ -66,8 +66,14 @@ __attribute__((noinline)) static void grow_table(size_t fd) {
   open_bits = bits;
 }
 
-static inline struct descriptor *slot_to_change(size_t fd) {
+__attribute__((noinline)) static void extend_reach(size_t fd) {
   if (fd >= descriptors.capacity) grow_table(fd);
+  if (!descriptors.reach) descriptors.reach = PAGE_BYTES / sizeof(struct descriptor);
+  while (descriptors.reach <= fd) descriptors.reach *= 2;
+}
+
+static inline struct descriptor *slot_to_change(size_t fd) {
+  if (fd >= descriptors.reach) extend_reach(fd);
   struct descriptor *slot = &descriptors.slots[fd];
   if (!slot->is_changed) changed_fds[changed_count++] = fd;
   slot->is_changed = true;
@@ -143,6 +149,7 @@ void descriptor_table_checkpoint(void) {
     saved_slots[fd] = descriptors.slots[fd];
   }
   saved_limit = descriptors.limit;
+  saved_reach = descriptors.reach;
 }
 
 void descriptor_table_rewind(void) {
@@ -152,4 +159,5 @@ void descriptor_table_rewind(void) {
     mark_open(fd, saved_slots[fd].file);
   }
   descriptors.limit = saved_limit;
+  descriptors.reach = saved_reach;
 }

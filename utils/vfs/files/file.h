@@ -69,6 +69,7 @@ struct descriptor {
 struct descriptor_table {
   struct descriptor *slots;
   size_t capacity;
+  size_t reach;    // The size of the kernel's table, which earlier runs have not grown.
   uint64_t limit;  // RLIMIT_NOFILE
 };
 
