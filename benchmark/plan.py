@@ -141,7 +141,9 @@ def _instances(choices: Choices) -> Section:
 
 
 def _corpus(choices: Choices) -> Section:
-    groups = choices.by_target(choices.among(COMMAND_LINE_PROGRAMS), ["rezzan", "profile-rezzan"])
+    # In plain forks, the map of `as` depends on the object file that the input before has left.
+    targets = choices.among(name for name in COMMAND_LINE_PROGRAMS if name != "as")
+    groups = choices.by_target(targets, ["rezzan", "profile-rezzan"])
     return groups, 1, corpus_tools.measure
 
 
