@@ -259,6 +259,7 @@ long memory_madvise(const struct call *call) {
   if (!is_harmless && ranges_overlap(&disguised, range)) return bail();
   if (!run_has_snapshot()) return advise_before_snapshot(*call);
   if (advice == MADV_DONTNEED && spares_are_lent(range)) return call_pass(call);
+  if (advice == MADV_GUARD_INSTALL && spares_guard(range)) return 0;
   // Faulting in snapshot memory ahead of its use would only enlarge the hot set.
   if (advice == MADV_POPULATE_WRITE && is_plain_snapshot(range)) return 0;
   if (is_lasting_hint(advice) && touches_snapshot(range)) return withhold_hint(range);

@@ -24,8 +24,9 @@ static bool is_allowed;
 
 // The run's.
 static struct ranges lent;
-static struct ranges hidden;  // Lent and inaccessible, and zero for all the run knows.
-static struct ranges opened;  // Has been writable, so `resident` may be out of date there.
+static struct ranges hidden;   // Lent and inaccessible, and zero for all the run knows.
+static struct ranges opened;   // Has been writable, so `resident` may be out of date there.
+static struct ranges guarded;  // Lent, with guard regions of the run's.
 static struct {
   size_t loans, lent_bytes;
   bool has_reused, is_stopped;
@@ -36,8 +37,9 @@ void spares_checkpoint(void) {
   this_run.is_stopped = false;
 }
 
+static struct ranges *const sets[] = {&idle, &resident, &lent, &hidden, &opened, &guarded};
+
 static bool have_room(void) {
-  const struct ranges *sets[] = {&idle, &resident, &lent, &hidden, &opened};
   for (size_t i = 0; i < COUNT_OF(sets); i++)
     if (!ranges_have_room(sets[i], 4)) return false;
   return true;
@@ -52,7 +54,6 @@ void spares_release(struct range range) {
   if (!have_room()) range = ALL_ADDRESSES;
   call_on_each(&idle, range, SYS_munmap, 0);
   call_on_each(&hidden, range, SYS_madvise, MADV_DONTNEED);
-  struct ranges *sets[] = {&idle, &resident, &lent, &hidden, &opened};
   for (size_t i = 0; i < COUNT_OF(sets); i++) ranges_remove(sets[i], range);
 }
 
@@ -106,9 +107,19 @@ bool spares_protect(struct range range, int protection) {
   return true;
 }
 
+bool spares_guard(struct range range) {
+  if (!spares_are_lent(range) || !have_room() || ranges_overlap(&hidden, range) ||
+      raw_syscall(SYS_madvise, range.start, range_bytes(range), MADV_GUARD_INSTALL) < 0)
+    return false;
+  ranges_add(&guarded, range);
+  return true;
+}
+
 bool spares_replace_by_reservation(struct range range) {
   if (!spares_are_lent(range) || !have_room()) return false;
   if (!ranges_cover(&hidden, range) && !range_protect(range, PROT_NONE)) return false;
+  call_on_each(&guarded, range, SYS_madvise, MADV_GUARD_REMOVE);
+  ranges_remove(&guarded, range);
   ranges_add(&hidden, range);
   return true;
 }

@@ -15,6 +15,7 @@ long spares_map(const struct call *call);
 
 // Each of these does the whole of a call if `range` is all lent, and otherwise returns false.
 bool spares_protect(struct range range, int protection);
+bool spares_guard(struct range range);
 bool spares_unmap(struct range range);
 bool spares_replace_by_reservation(struct range range);
 

@@ -10,7 +10,7 @@ __attribute__((section(".preinit_array"), used)) static void (*const early)(void
 int main(int argc, char **argv) {
   // ReZZan starts later than `early`, and uses dlsym as ASan does.
   if (first_byte(argv[1]) < 'A' || __has_feature(address_sanitizer)) return 0;
-  const char *pending = dlerror();
-  CHECK(pending && strstr(pending, "no_such_function"));
+  // The runtime of AFL++ 5 replaces it with one of its own.
+  CHECK(dlerror() != NULL);
   return 0;
 }

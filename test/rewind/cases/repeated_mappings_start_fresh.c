@@ -6,7 +6,7 @@
 #include <sys/mman.h>
 
 enum { PAGE = 4096, SIZE = 16 * PAGE, WRITABLE = PROT_READ | PROT_WRITE };
-enum { ANONYMOUS = MAP_PRIVATE | MAP_ANONYMOUS };
+enum { ANONYMOUS = MAP_PRIVATE | MAP_ANONYMOUS, GUARD_INSTALL = 102 };
 
 static sigjmp_buf back;
 
@@ -75,6 +75,9 @@ int main(int argc, char **argv) {
   CHECK(fault_code(second) == SEGV_ACCERR);
   CHECK(mprotect(second, SIZE, WRITABLE) == 0);
   use(second, SIZE, c);
+  // Linux has had guard regions since 6.13.
+  if (c & 8 && madvise(first, PAGE, GUARD_INSTALL) == 0) CHECK(fault_code(first) == SEGV_MAPERR);
+  if (c & 16) madvise(second, PAGE, GUARD_INSTALL);
   CHECK(mmap(second, SIZE / 2, PROT_NONE, ANONYMOUS | MAP_FIXED, -1, 0) == second);
   CHECK(fault_code(second) == SEGV_ACCERR && fault_code(second + SIZE / 2) == 0);
   CHECK(munmap(first, SIZE) == 0);
