@@ -11,6 +11,8 @@
 #include "common/alloc.h"
 #include "common/string_list.h"
 
+enum { FIRST_SLOTS = 4096 };
+
 // An edge with its bucket of hits, as the text of a trace's line.
 struct tuple {
   char text[16];
@@ -18,7 +20,7 @@ struct tuple {
   bool is_covered;
 };
 
-// Open addressing. At least half of the slots are empty.
+// Open addressing. The capacity is a power of two, and at least half of the slots are empty.
 struct tuples {
   struct tuple *slots;
   size_t capacity, count;
@@ -54,7 +56,7 @@ static struct tuple *slot_of(const struct tuples *tuples, const char *text) {
   size_t index = 0;
   for (const char *digit = text; *digit; digit++) index = (index + *digit) * 0x9e3779b1;
   for (index >>= 8;; index++) {
-    struct tuple *slot = &tuples->slots[index % tuples->capacity];
+    struct tuple *slot = &tuples->slots[index & (tuples->capacity - 1)];
     if (!slot->inputs || equals(slot->text, text)) return slot;
   }
 }
@@ -62,7 +64,7 @@ static struct tuple *slot_of(const struct tuples *tuples, const char *text) {
 static void make_room(struct tuples *tuples) {
   if (2 * tuples->count < tuples->capacity) return;
   struct tuples old = *tuples;
-  tuples->capacity = old.capacity ? 2 * old.capacity : 4096;
+  tuples->capacity = 2 * old.capacity;
   tuples->slots = checked_calloc(tuples->capacity, sizeof *tuples->slots);
   for (size_t i = 0; i < old.capacity; i++)
     if (old.slots[i].inputs) *slot_of(tuples, old.slots[i].text) = old.slots[i];
@@ -124,7 +126,7 @@ static void pass_choices_to_namesakes(struct corpus *corpus) {
 }
 
 size_t cover_choose(struct corpus *corpus, const char *traces) {
-  struct tuples tuples = {0};
+  struct tuples tuples = {checked_calloc(FIRST_SLOTS, sizeof *tuples.slots), FIRST_SLOTS, 0};
   for (size_t i = 0; i < corpus->count; i++) read_trace(traces, corpus, i, &tuples, count);
   const struct tuple **order = checked_calloc(tuples.count + 1, sizeof(const struct tuple *));
   for (size_t i = 0, used = 0; i < tuples.capacity; i++)

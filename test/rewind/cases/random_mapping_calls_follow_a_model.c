@@ -92,9 +92,11 @@ struct span {
   size_t size;
 };
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `page` is a name.
 #define FOR_EACH_PAGE(page, span)                                                          \
   for (struct page *page = find(span.start); page && page->start < span.start + span.size; \
        page = find(page->start + PAGE))
+// NOLINTEND(bugprone-macro-parentheses)
 
 // Neighbours that are all mapped, or all unmapped.
 static struct span any_span(bool *is_mapped) {
