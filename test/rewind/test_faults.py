@@ -146,14 +146,17 @@ def test_killing_workers_and_keepers_changes_no_answer(sleeper, replay):
 
 def test_without_the_origin_the_runs_go_on_in_plain_forks(sleeper, replay):
     with replay(sleeper, timeout_ms=2000) as server:
-        os.kill(server.run(b"0 1").origin, signal.SIGKILL)
-        results = server.run_all([b"0 2", b"0 3", b"0 4"])
-    assert [(result.status >> 8, result.timed_out) for result in results] == [
-        (2, 0),
-        (3, 0),
-        (4, 0),
-    ]
-    assert "origin" in results[-1].refusal
+        origin = server.run(b"0 1").origin
+        family = [origin, *children(origin)]
+        os.kill(origin, signal.SIGKILL)
+        # The worker goes on answering until the dying origin has had a turn on a core.
+        dying = server.run_all([b"0 2", b"0 3", b"0 4"])
+        wait_until(lambda: not any(map(is_alive, family)))
+        dead = server.run_all([b"0 5", b"0 6", b"0 7"])
+    answers = [(result.status >> 8, result.timed_out) for result in dying + dead]
+    assert answers == [(code, 0) for code in range(2, 8)]
+    assert dead[-1].rewound == dying[-1].rewound
+    assert "origin" in dead[-1].refusal
 
 
 def test_no_worker_outlives_the_engine(sleeper, replay):
