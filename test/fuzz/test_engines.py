@@ -9,6 +9,7 @@ from fuzz.live import TARGETS, processes_in, wait_until
 from support import build, engine_release
 
 LTO = {"compiler": "afl-clang-lto"}
+HARNESS = ["-DHARNESS", "-DTEXT_LOCK", "-fsanitize=fuzzer"]
 SYS_FUTEX = 202
 WAIT_WHILE_DONE = ["0x0", "0x2"]
 
@@ -50,9 +51,17 @@ def test_laf_intel(start, locked):
     opens_the_lock(start([locked(AFL_LLVM_LAF_ALL="1")]), b"lock")
 
 
-def test_libfuzzer_style_harness(start, locked):
-    program = locked("-DHARNESS", "-DTEXT_LOCK", "-fsanitize=fuzzer", **LTO)
-    opens_the_lock(start([program]), b"unlocked")
+def test_libfuzzer_style_harness_that_leaks_is_rewound(start, locked):
+    opens_the_lock(start([locked(*HARNESS, "-DLEAK", **LTO)]), b"unlocked")
+
+
+def test_libfuzzer_style_harness_in_whichever_mode_is_faster(start, locked):
+    campaign = start([locked(*HARNESS, **LTO)])
+    campaign.wait_until(lambda: campaign.ours.get("mode_code") in ("profiled", "loop-faster"))
+    campaign.wait_until(lambda: campaign.inputs("crashes"), seconds=300)
+    assert campaign.stop().engine["stability"] == "100.00%"
+    assert (campaign.ours["audit_mismatches"], campaign.ours["crashes_unconfirmed"]) == ("0", "0")
+    assert all(path.read_bytes().startswith(b"unlocked") for path in campaign.inputs("crashes"))
 
 
 def test_map_enlarged_by_ijon(start, locked):

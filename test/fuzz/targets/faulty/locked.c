@@ -1,5 +1,6 @@
 // Overflows a block behind a lock, which random mutation alone does not open. Each kind of lock
-// needs one of the engine's aids. With HARNESS, this is a libFuzzer-style harness.
+// needs one of the engine's aids. With HARNESS, this is a libFuzzer-style harness, and with
+// LEAK too its path depends on earlier inputs.
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
@@ -26,6 +27,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   memcpy(key, data, size < 8 ? size : 8);
   volatile char *volatile block = malloc(5);
   block[0] = 0;
+#ifdef LEAK
+  if (inputs_seen++ % 3 == 2) block[1] = 0;
+#endif
   if (is_open(key)) block[5] = 1;
   free((char *)block);
   return 0;
