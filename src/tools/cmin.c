@@ -14,7 +14,6 @@
 #include "common/engine_environment.h"
 #include "tools/cover.h"
 #include "tools/helpers.h"
-#include "tools/script.h"
 
 struct request {
   const char *inputs, *output, *input_file, *memory_limit, *timeout;
@@ -135,13 +134,11 @@ static int minimize(const struct request *request, const struct tool_options *op
   return status;
 }
 
-void cmin_try(const char *script, const struct tool_options *options, char *const *variables) {
-  struct script_kind kind = script_examine(script);
+void cmin_try(struct script_kind kind, const struct tool_options *options) {
   struct request request = {.memory_limit = "none", .timeout = kind.has_timeout ? "5000" : "none"};
   if (!kind.is_for_awk || !parse(options, &request) || !is_folder(request.inputs) ||
       !is_unused(request.output) || !make_folder(request.output))
     return;
   struct corpus corpus = cover_list(request.inputs, kind.skips_empty_inputs);
-  for (; *variables; variables++) putenv(*variables);
   exit(minimize(&request, options, &corpus));
 }

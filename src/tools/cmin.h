@@ -3,7 +3,8 @@
 #pragma once
 
 #include "tools/options.h"
+#include "tools/script.h"
 
-// Returns only if the command is left to `script`: one with other options, or one that it will
-// refuse. `variables` are the user's, with our settings, as NAME=VALUE up to a NULL.
-void cmin_try(const char *script, const struct tool_options *options, char *const *variables);
+// Returns only if the command is left to the script: one with other options, or one that it will
+// refuse.
+void cmin_try(struct script_kind kind, const struct tool_options *options);

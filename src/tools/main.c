@@ -27,6 +27,15 @@ static void refuse_bad_options(const struct tool_options *options, bool has_peer
     fail("-P profile cannot be used with AFL_NO_FORKSRV; leave out one of them");
 }
 
+// Both ways start our afl-showmap, which needs the variables that were hidden from the engine.
+static noreturn void minimize_corpus(const char *script, const struct tool_options *options,
+                                     char *const *variables) {
+  struct script_kind kind = script_examine(script);
+  for (; *variables; variables++) putenv(*variables);
+  cmin_try(kind, options);
+  script_exec(script, kind, options->arguments.items);
+}
+
 int main(int argc, char **argv) {
   if (argc < 1) fail("started without a name");
   struct string_list variables = {0};
@@ -52,10 +61,8 @@ int main(int argc, char **argv) {
 
   refuse_bad_options(&options, has_peer);
   sanitizer_check_options(*options.target);
-  if (options.wants_profile && options.tool == TOOL_CMIN) {
-    cmin_try(engine, &options, variables.items);
-    script_exec(engine, arguments, variables.items);
-  }
+  if (options.wants_profile && options.tool == TOOL_CMIN)
+    minimize_corpus(engine, &options, variables.items);
   if (options.wants_profile && options.has_inputs) rewound_prepare(&options);
   if (has_peer && options.tool == TOOL_SHOWMAP && !options.has_inputs)
     single_run_as_folder(&options, variables.items);

@@ -49,13 +49,12 @@ static char *our_folder(void) {
   return checked_format("/proc/%d/fd/%d", getpid(), kept);
 }
 
-void script_exec(const char *script, char *const *arguments, char *const *variables) {
-  for (; *variables; variables++) putenv(*variables);
+void script_exec(const char *script, struct script_kind kind, char *const *arguments) {
   char *folder = our_folder();
   lead_to(folder);
   struct string_list command = {0};
   // That version looks beside its own name first.
-  if (script_examine(script).is_for_awk) {
+  if (kind.is_for_awk) {
     char *name = checked_format("%s/afl-cmin", folder);
     string_list_add_all(&command,
                         (char *[]){"/bin/sh", "-c", "script=$1; shift; . \"$script\"", name, NULL});

@@ -13,6 +13,5 @@ struct script_kind {
 };
 struct script_kind script_examine(const char *script);
 
-// Becomes the engine's script, which will then find our afl-showmap. `variables` are the user's,
-// with our settings, as NAME=VALUE up to a NULL.
-noreturn void script_exec(const char *script, char *const *arguments, char *const *variables);
+// Becomes the engine's script, which will then find our afl-showmap.
+noreturn void script_exec(const char *script, struct script_kind kind, char *const *arguments);
