@@ -28,6 +28,9 @@ struct credentials {
   uint64_t effective, permitted, inheritable, bounding, ambient;
   int secure_bits;
   bool is_dumpable;
+  unsigned id_calls;
+  struct call last_id_call;
+  long last_id_result;
   size_t group_count;
   gid_t groups[MOST_GROUPS];
 };
@@ -159,7 +162,7 @@ static void follow_user(struct ids old, struct ids new) {
   if (!old.effective != !new.effective) current.effective = new.effective ? 0 : current.permitted;
 }
 
-long credentials_set_ids(const struct call *call) {
+static long set_ids(const struct call *call) {
   long number = call->number;
   bool sets_user = number == SYS_setuid || number == SYS_setreuid || number == SYS_setresuid;
   bool is_privileged = may(sets_user ? CAP_SETUID : CAP_SETGID), is_allowed;
@@ -179,6 +182,23 @@ long credentials_set_ids(const struct call *call) {
   if (wanted.effective != ids->effective) current.is_dumpable = false;
   *ids = wanted;
   return announce_change();
+}
+
+// The kernel keeps ids for each thread, so libc has every thread repeat the call. Here they share
+// theirs, and a repeat must not use the privileges that the first call has gained.
+long credentials_set_ids(const struct call *call) {
+  unsigned *made = &threads.current->settings.id_calls;
+  const struct call *last = &current.last_id_call;
+  bool is_repeat = *made != current.id_calls && call->number == last->number &&
+                   bytes_equal(call->arg, last->arg, 3 * sizeof *call->arg);
+  if (!is_repeat) {
+    current.last_id_result = set_ids(call);
+    current.last_id_call = *call;
+    current.id_calls++;
+    is_changed = true;
+  }
+  *made = current.id_calls;
+  return current.last_id_result;
 }
 
 long credentials_get_groups(const struct call *call) {

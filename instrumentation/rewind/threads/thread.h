@@ -57,7 +57,8 @@ struct thread {
   // A new thread inherits these.
   struct {
     char name[THREAD_NAME_BYTES];
-    int priority;  // As the kernel's getpriority gives it, or 0 for the worker's own.
+    int priority;       // As the kernel's getpriority gives it, or 0 for the worker's own.
+    unsigned id_calls;  // How many of the process's calls to set its ids it has made.
     bool has_affinity;
     cpu_set_t affinity;
   } settings;
