@@ -12,7 +12,11 @@ HEADERS = {
     for source in sorted(SOURCES.glob("*.c"))
     if "socket" in (header := dict(re.findall(r"^// ([a-z]+): (.*)", source.read_text(), re.M)))
 }
-FUZZED_ALWAYS = ("process_after_the_first_datagram", "thread_for_each_client")
+FUZZED_ALWAYS = (
+    "child_loses_advised_memory",
+    "process_after_the_first_datagram",
+    "thread_for_each_client",
+)
 LONG = pytest.mark.long
 
 

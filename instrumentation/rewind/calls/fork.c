@@ -1,8 +1,12 @@
 #include "rewind/calls/fork.h"
 
+#include <errno.h>
+#include <linux/capability.h>
 #include <sched.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 
+#include "rewind/calls/credentials.h"
 #include "rewind/calls/identity.h"
 #include "rewind/calls/memory.h"
 #include "rewind/calls/process.h"
@@ -36,7 +40,7 @@ static bool is_plain_fork(const struct call *call) {
          (call->number == SYS_clone && !(call->arg[0] & ~FLAGS_OF_FORK) && !call->arg[1]);
 }
 
-static void become_child(int pid) {
+static long become_child(int pid) {
   if (!family.first) family.first = run.pid;
   family.parent = run.pid;
   family.child = 0;
@@ -45,20 +49,24 @@ static void become_child(int pid) {
   threads_pass_fork();
   identity_pass_fork();
   process_pass_fork();
-  // What a fork does to advised mappings could not be undone at a rewind.
-  if (!run_has_snapshot()) memory_pass_fork();
+  return memory_pass_fork();
+}
+
+static bool is_at_process_limit(void) {
+  return process_is_at_limit(RLIMIT_NPROC, threads.count) && credentials_real_user() != 0 &&
+         !credentials_have(CAP_SYS_RESOURCE) && !credentials_have(CAP_SYS_ADMIN);
 }
 
 long fork_follow(const struct call *call) {
   if (!run.has_peer || run.phase == PHASE_SET_UP || !is_plain_fork(call))
     return run_bail(WHY_PROCESS, "starts a process");
+  if (is_at_process_limit()) return -EAGAIN;
   if (vfs_follow_fork() == CALL_BAIL) return run_bail(vfs_bail_code(), "%s", vfs_bail_reason());
   bool stays_parent = family.parent_forks & 1;
   family.parent_forks >>= 1;
   int child = thread_new_id();
   if (stays_parent) return family.child = child;
-  become_child(child);
-  return 0;
+  return become_child(child);
 }
 
 long fork_getppid(const struct call *call) {

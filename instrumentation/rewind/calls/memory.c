@@ -225,23 +225,28 @@ void memory_rewind_hints(void) { withheld_hints = (struct range){0, 0}; }
 // The kernel could take freed pages at any time, also from under the barrier.
 static long advise_before_snapshot(struct call call) {
   if ((int)call.arg[2] == MADV_GUARD_INSTALL) seals_note_foreign_guard();
-  has_advice_for_forks |= call.arg[2] == MADV_WIPEONFORK || call.arg[2] == MADV_DONTFORK;
   long result = call_pass(&call);
   if (result == 0 && (int)call.arg[2] == MADV_FREE)
     raw_syscall(SYS_madvise, call.arg[0], call.arg[1], MADV_DONTNEED);
   return result;
 }
 
-static void follow_advice_for_forks(const struct mapping *mapping, void *context) {
-  (void)context;
-  uintptr_t start = mapping->range.start, bytes = range_bytes(mapping->range);
-  if (mapping->is_wiped_by_fork) raw_syscall(SYS_madvise, start, bytes, MADV_DONTNEED);
-  if (mapping->is_dropped_by_fork) raw_syscall(SYS_munmap, start, bytes);
+// As calls of the target's own, so that a rewind undoes them.
+static void follow_advice_for_forks(const struct mapping *mapping, void *has_bailed) {
+  long start = (long)mapping->range.start, bytes = (long)range_bytes(mapping->range), result = 0;
+  if (*(bool *)has_bailed) return;
+  if (mapping->is_dropped_by_fork)
+    result = memory_munmap(&(struct call){SYS_munmap, {start, bytes}});
+  else if (mapping->is_wiped_by_fork)
+    result = memory_madvise(&(struct call){SYS_madvise, {start, bytes, MADV_DONTNEED}});
+  *(bool *)has_bailed = result == CALL_BAIL;
 }
 
-void memory_pass_fork(void) {
+long memory_pass_fork(void) {
+  bool has_bailed = false;
   raw_syscall(SYS_munlockall);
-  if (has_advice_for_forks) maps_visit_in_detail(follow_advice_for_forks, NULL);
+  if (has_advice_for_forks) maps_visit_in_detail(follow_advice_for_forks, &has_bailed);
+  return has_bailed ? CALL_BAIL : 0;
 }
 
 // ReZZan is told where its seal begins. It only breaks those that it has been given.
@@ -257,11 +262,10 @@ long memory_madvise(const struct call *call) {
   if (is_rezzans_own(call) && advice >= MADV_GUARD_INSTALL) return seal(call, range);
   bool is_harmless = is_lasting_hint(advice) || is_about_residence(advice);
   if (!is_harmless && ranges_overlap(&disguised, range)) return bail();
+  has_advice_for_forks |= advice == MADV_WIPEONFORK || advice == MADV_DONTFORK;
   if (!run_has_snapshot()) return advise_before_snapshot(*call);
   if (advice == MADV_DONTNEED && spares_are_lent(range)) return call_pass(call);
   if (advice == MADV_GUARD_INSTALL && spares_guard(range)) return 0;
-  // Faulting in snapshot memory ahead of its use would only enlarge the hot set.
-  if (advice == MADV_POPULATE_WRITE && is_plain_snapshot(range)) return 0;
   if (is_lasting_hint(advice) && touches_snapshot(range)) return withhold_hint(range);
   if (is_harmless) return memory_inspect(call);
   if (!begin_change(range)) return bail();

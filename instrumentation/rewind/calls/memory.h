@@ -3,8 +3,8 @@
 
 #include "base/call.h"
 
-// Does to the mappings what a fork would.
-void memory_pass_fork(void);
+// Does to the mappings what a fork would. Returns 0, or after the snapshot perhaps a bail.
+long memory_pass_fork(void);
 void memory_rewind_hints(void);
 
 long memory_mmap(const struct call *call);
