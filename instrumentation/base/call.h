@@ -51,6 +51,7 @@ struct call_wait {
   uint64_t mask;        // The thread's signal mask while it waits.
   int64_t time_left;    // Of the call's timeout. The host counts it down.
   int64_t retry_after;  // Until time alone could change the answer, as for a timerfd.
+  int64_t due;          // On the monotonic clock: a second timeout, which the handler watches.
   size_t done;          // Bytes already transferred.
   void *held;           // The open file that is waited for, which outlives its descriptor.
   int held_fd;

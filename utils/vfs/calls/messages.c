@@ -2,6 +2,7 @@
 
 #include "base/bytes.h"
 #include "calls/calls.h"
+#include "core/clock.h"
 #include "files/wait.h"
 #include "net/ancillary.h"
 #include "net/peer.h"
@@ -116,20 +117,39 @@ long sys_sendmmsg(const struct call *c) {
   return repeat(sys_sendmsg, c, batch_size(c), c->arg[3]);
 }
 
+// The kernel looks at the batch's own timeout only after each message, so it never ends a wait.
+static int64_t batch_time_left(long address) {
+  if (!address) return WAIT_FOREVER;
+  bail_unless_isolated(WHY_CALL, "recvmmsg has a timeout");
+  int64_t timeout = wait_read_timeout(address), now = host_clock(CLOCK_MONOTONIC);
+  if (!wait_is_repeat()) thread_wait->due = ns_add(now, timeout);
+  return ns_until(thread_wait->due, now);
+}
+
+// The peer's last message may have come just after that timeout, and then the batch ends with it.
+static long await_batch(struct socket *socket, const struct message *call, int64_t time_left) {
+  if (socket->received.count && !time_left) return -EAGAIN;
+  long refusal = socket_would_block(socket, call);
+  if (refusal == CALL_BLOCKED && socket->received.count) thread_wait->retry_after = time_left;
+  return refusal;
+}
+
 long sys_recvmmsg(const struct call *c) {
   struct socket *socket = socket_at(c->arg[0]);
   size_t count = batch_size(c);
   int flags = c->arg[3];
-  // The kernel looks at the timeout only after each message, and here they take no time.
-  if (c->arg[4]) bail_unless_isolated(WHY_CALL, "recvmmsg has a timeout");
+  int64_t time_left = batch_time_left(c->arg[4]);
   if (!wait_read_timeout(c->arg[4])) count = min_size(count, 1);
   struct message call;
   socket_start_message(&call, file_at(c->arg[0]), NULL, flags);
   bool wants_all = socket->type == SOCK_DGRAM && !(call.flags & (MSG_DONTWAIT | MSG_WAITFORONE));
   if (wants_all && socket->received.count < count && !socket->error && !socket->shut) {
-    long refusal = socket_would_block(socket, &call);
+    long refusal = await_batch(socket, &call, time_left);
     if (refusal == CALL_BLOCKED || !socket->received.count) return refusal;
     flags |= MSG_DONTWAIT;
   }
-  return repeat(sys_recvmsg, c, count, flags);
+  long result = repeat(sys_recvmsg, c, count, flags);
+  struct timespec left = ns_to_timespec(time_left);
+  if (result > 0 && c->arg[4]) user_write(c->arg[4], &left, sizeof left);
+  return result;
 }
