@@ -9,8 +9,10 @@ bool ip_is_loopback(ip_host host) {
   return (uint32_t)host >> 24 == IN_LOOPBACKNET && (host & IN_CLASSA_HOST) != IN_CLASSA_HOST;
 }
 
-bool ip_is_multicast(ip_host host) {
-  return ip_is_v4(host) ? IN_MULTICAST((uint32_t)host) : host >> 120 == 0xff;
+bool ip_is_group(ip_host host) {
+  uint32_t v4 = (uint32_t)host;
+  if (!ip_is_v4(host)) return host >> 120 == 0xff;
+  return IN_MULTICAST(v4) || v4 == INADDR_BROADCAST || v4 == (INADDR_LOOPBACK | IN_CLASSA_HOST);
 }
 
 ip_host ip_from_v4(struct in_addr v4) { return HOST_ANY_V4 | __builtin_bswap32(v4.s_addr); }

@@ -38,7 +38,8 @@ static inline ip_host ip_home_for(ip_host host) {
 }
 
 bool ip_is_loopback(ip_host host);
-bool ip_is_multicast(ip_host host);
+// Multicast, or a broadcast that every machine knows. No packet comes from there.
+bool ip_is_group(ip_host host);
 
 ip_host ip_from_v4(struct in_addr v4);
 ip_host ip_from_v6(const struct in6_addr *v6);

@@ -129,8 +129,7 @@ struct address loopback_destination(const struct socket *socket, const struct ad
 struct address loopback_source(const struct socket *socket, const struct address *to) {
   struct address source = socket->own;
   ip_host own = address_host(&source);
-  if (ip_is_any(own) || ip_is_multicast(own))
-    address_set_host(&source, ip_home_for(address_host(to)));
+  if (ip_is_any(own) || ip_is_group(own)) address_set_host(&source, ip_home_for(address_host(to)));
   return source;
 }
 
