@@ -19,6 +19,8 @@ struct peer_setting {
   uint16_t port;
   char path[PEER_PATH_BYTES + 1];  // As the user wrote it. An abstract name begins with '@'.
   char delimiter[PEER_DELIMITER_BYTES + 1];  // Not empty.
+  bool
+      is_client;  // Found by trial. Then nobody answers there until the target has bound the place.
 };
 
 // Written by workers, for the messages that help a user to choose the setting.
@@ -26,6 +28,7 @@ struct peer_observations {
   uint32_t fork_count;  // Before the meeting.
   bool has_bound;       // The target has bound the chosen place.
   bool has_met;         // The target has taken the peer's connection, or has made one to it.
+  bool has_called;      // The target has turned to the peer as to a server.
   // What it has bound or tried to reach until then, as in "tcp:80, udp:53".
   char places[PEER_PLACES_BYTES];
   // Without a peer: a socket on which the target has waited before it read any input.

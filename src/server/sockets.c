@@ -90,22 +90,42 @@ static bool guess_again(uint32_t fork_count) {
   return false;
 }
 
+static bool search_meeting(struct server *server) {
+  struct control_observations *seen = &server->shared->observations;
+  control->parent_forks = 0;
+  seen->peer.has_met = false;
+  for (int tries = 0; !server->is_gone; tries++) {
+    seen->peer.fork_count = 0;
+    struct result result = workers_try_fresh(server, NULL, TASK_TRY);
+    if (seen->peer.has_met) return result.kind != RESULT_BAILED || seen->runs_reading_input;
+    if (tries == MOST_MEETINGS || !guess_again(seen->peer.fork_count)) break;
+  }
+  control->parent_forks = 0;
+  return false;
+}
+
+// A server may first call its own address, to see whether another instance runs. It only shows
+// what it is once nobody answers.
+static bool serves_if_unanswered(struct server *server) {
+  struct peer_observations *seen = &server->shared->observations.peer, as_client = *seen;
+  uint64_t parent_forks = control->parent_forks;
+  control->setup.peer.is_client = true;
+  if (search_meeting(server)) return true;
+  control->setup.peer.is_client = false;
+  control->parent_forks = parent_forks;
+  *seen = as_client;
+  return false;
+}
+
 void sockets_require_meeting(struct server *server) {
   static bool has_met;
   struct control_observations *seen = &server->shared->observations;
   if (server->status->attachment == CONTROL_REFUSED) sockets_give_up(server);
-  for (int tries = 0; !has_met && !server->is_gone; tries++) {
-    seen->peer.fork_count = 0;
-    struct result result = workers_try_fresh(server, NULL, TASK_TRY);
-    has_met = seen->peer.has_met && (result.kind != RESULT_BAILED || seen->runs_reading_input);
-    if (has_met || server->is_gone) {
-      seen->bail_count = 0;  // Of the wrong guesses.
-    } else if (seen->peer.has_met || tries == MOST_MEETINGS ||
-               !guess_again(seen->peer.fork_count)) {
-      if (!seen->peer.has_met) control->parent_forks = 0;
-      fail_to_meet(server);
-    }
-  }
+  if (has_met) return;
+  has_met = search_meeting(server);
+  if (seen->peer.has_called && serves_if_unanswered(server)) has_met = true;
+  if (!has_met && !server->is_gone) fail_to_meet(server);
+  seen->bail_count = 0;  // Of the wrong guesses.
 }
 
 struct result sockets_try_fresh(struct server *server) {

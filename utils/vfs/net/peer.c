@@ -47,6 +47,7 @@ void peer_start(const struct peer_setting *setting, int dialogue_fd) {
   if (!setting || setting->kind == PEER_NONE) return;
   network_is_isolated = true;
   peer = run_new(sizeof *peer);
+  peer->target_listens = setting->is_client;
   place_start(setting);
   script_start(setting->delimiter, dialogue_fd);
 }
@@ -163,7 +164,7 @@ struct socket *peer_serve(const struct socket *caller, const struct address *to)
   // There is one connection, but a client may first try whether its server is there.
   if (peer->socket && (peer->has_spoken || !peer->has_heard_end)) return NULL;
   open_socket(caller->family, caller->type);
-  peer->is_server = peer->socket->is_bound = true;
+  peer->is_server = peer->socket->is_bound = seen->has_called = true;
   peer->socket->own = *to;
   if (caller->type != SOCK_DGRAM) peer->socket->state = SOCKET_LISTENING;
   return peer->socket;
