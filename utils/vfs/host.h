@@ -26,6 +26,8 @@ size_t host_describe_mappings(char *buffer, size_t capacity);
 
 // Sends a signal to the calling thread, as the kernel does with SIGPIPE.
 void host_raise(int signal_number);
+// Sends SIGIO to the process.
+void host_signal_io(void);
 
 // The signals that are pending for the calling thread, and the first of them that is `wanted`,
 // which this dequeues. It returns false if there is none.

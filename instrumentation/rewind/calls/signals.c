@@ -171,6 +171,11 @@ void host_raise(int signal_number) {
   if (!signals_send(threads.current, &info)) run_abandon(WHY_QUOTA, "has too many signals pending");
 }
 
+void host_signal_io(void) {
+  siginfo_t info = {.si_signo = SIGIO, .si_code = SI_KERNEL};
+  if (!signals_send(NULL, &info)) run_abandon(WHY_QUOTA, "has too many signals pending");
+}
+
 uint64_t host_pending_signals(void) { return signals_pending_for(threads.current); }
 
 bool host_take_signal(uint64_t wanted, siginfo_t *info) { return signals_take(wanted, info); }

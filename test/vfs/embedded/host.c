@@ -34,6 +34,8 @@ void host_raise(int signal_number) {
   signals_raised++;
 }
 
+void host_signal_io(void) { signals_raised++; }
+
 uint64_t host_pending_signals(void) { return 0; }
 bool host_take_signal(uint64_t wanted, siginfo_t *info) { return false; }
 

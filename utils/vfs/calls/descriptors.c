@@ -17,7 +17,7 @@
 #include "tree/mount.h"
 
 enum {
-  SETTABLE_FLAGS = O_APPEND | O_NONBLOCK | O_NOATIME,
+  SETTABLE_FLAGS = O_APPEND | O_NONBLOCK | O_NOATIME | O_ASYNC,
   KNOWN_SEALS = F_SEAL_SEAL | F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_WRITE | F_SEAL_FUTURE_WRITE,
 };
 
@@ -68,9 +68,11 @@ long sys_dup3(const struct call *c) { return duplicate_to(c->arg[0], c->arg[1], 
 
 static long set_flags(struct file *file, int flags) {
   if (flags == file->flags) return 0;
-  if ((flags ^ file->flags) & (O_ASYNC | O_DIRECT))
+  int changed = flags ^ file->flags;
+  if (changed & O_DIRECT || (changed & O_ASYNC && file->kind != &socket_kind))
     bail(WHY_CALL, "the run sets O_ASYNC or O_DIRECT");
-  if (flags & ~file->flags & O_NOATIME && !access_owns(file_inode(file))) return -EPERM;
+  if (flags & changed & O_NOATIME && !access_owns(file_inode(file))) return -EPERM;
+  if (changed & O_ASYNC) socket_set_asynchronous(file->inode->socket, flags & O_ASYNC);
   file_touch(file);
   file->flags = (file->flags & ~SETTABLE_FLAGS) | (flags & SETTABLE_FLAGS);
   return 0;
@@ -162,9 +164,10 @@ long sys_ioctl(const struct call *c) {
     descriptor_set_close_on_exec(c->arg[0], request == FIOCLEX);
     return 0;
   }
-  if (request == FIONBIO)
-    return set_flags(file,
-                     (file->flags & ~O_NONBLOCK) | (user_read_int(c->arg[2]) ? O_NONBLOCK : 0));
+  if (request == FIONBIO || request == FIOASYNC) {
+    int flag = request == FIONBIO ? O_NONBLOCK : O_ASYNC;
+    return set_flags(file, (file->flags & ~flag) | (user_read_int(c->arg[2]) ? flag : 0));
+  }
   if (request == FIONREAD && file->kind->unread_bytes) {
     long bytes = file->kind->unread_bytes(file);
     if (bytes < 0) return bytes;

@@ -156,7 +156,7 @@ static long local_shutdown(struct socket *socket, unsigned directions) {
   if (!socket->peer || socket->type == SOCK_DGRAM) return 0;
   if (directions & SHUT_RECEIVING) socket->peer->shut |= SHUT_SENDING;
   if (directions & SHUT_SENDING) socket->peer->shut |= SHUT_RECEIVING;
-  socket_wake(socket->peer, EPOLL_WAKE_ALL);
+  socket_notify(socket->peer, EPOLL_WAKE_ALL);
   return 0;
 }
 
@@ -272,7 +272,7 @@ static void hang_up(struct socket *socket, bool is_abrupt) {
   if (socket->peer && socket->type != SOCK_DGRAM) {
     socket->peer->shut = SHUT_BOTH;
     if (is_abrupt) socket->peer->error = ECONNRESET;
-    socket_wake(socket->peer, EPOLL_WAKE_ALL);
+    socket_notify(socket->peer, EPOLL_WAKE_ALL);
   }
   socket_purge(socket);
 }

@@ -96,7 +96,7 @@ static long take_answers(const struct call *c) {
     packet->envelope = run_new(sizeof *packet->envelope);
     *packet->envelope = (struct envelope){.sender = socket, .from = socket->remote};
     queue_append(&socket->received, packet);
-    socket_wake(socket, POLLIN | POLLRDNORM);
+    socket_notify(socket, POLLIN | POLLRDNORM);
   }
   return 0;
 }

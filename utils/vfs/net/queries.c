@@ -102,7 +102,13 @@ static int owner_id(const struct socket *socket) {
   return socket->owner.type == F_OWNER_PGRP ? -socket->owner.pid : socket->owner.pid;
 }
 
-// The peer sends no urgent data, so the owner never gets a signal.
+// A target that waits for the signal never looks at an empty socket.
+void socket_set_asynchronous(struct socket *socket, bool is_on) {
+  bail_unless_isolated(WHY_CALL, "the run sets O_ASYNC");
+  socket->is_asynchronous = is_on;
+  socket->is_awaited |= is_on;
+}
+
 long socket_fcntl(struct socket *socket, int command, long argument) {
   switch (network_is_isolated ? command : -1) {
     case F_SETOWN: return set_owner(socket, (int)argument);

@@ -8,6 +8,7 @@
 #include "files/wait.h"
 #include "net/peer.h"
 #include "net/probe.h"
+#include "tree/access.h"
 #include "tree/mount.h"
 
 struct socket *newest_socket;
@@ -66,7 +67,7 @@ struct socket *socket_add_waiting(struct socket *listener, struct socket *client
   while (*link) link = &(*link)->next_waiting;
   *link = server;
   listener->waiting_count++;
-  socket_wake(listener, POLLIN | POLLRDNORM);
+  socket_notify(listener, POLLIN | POLLRDNORM);
   if (listener->is_peer) peer_accept(listener);
   return server;
 }
@@ -86,6 +87,12 @@ long socket_take_error(struct socket *socket) {
 }
 
 void socket_wake(struct socket *socket, unsigned events) { epoll_wake(socket->inode, events); }
+
+void socket_notify(struct socket *socket, unsigned events) {
+  socket_wake(socket, events);
+  if (socket->is_asynchronous && !socket->is_closed && socket->owner.pid == identity.process)
+    host_signal_io();
+}
 
 static long wait_for(const struct message *message, int64_t timeout) {
   if (message->flags & MSG_DONTWAIT) return -EAGAIN;
@@ -124,7 +131,7 @@ long socket_deliver(struct socket *sender, struct socket *receiver, struct messa
   message->passed = NULL;
   sender->unread_cost += packet->cost;
   queue_append(&receiver->received, packet);
-  socket_wake(receiver, POLLIN | POLLRDNORM);
+  socket_notify(receiver, POLLIN | POLLRDNORM);
   return (long)bytes;
 }
 

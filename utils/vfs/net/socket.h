@@ -117,7 +117,8 @@ struct socket {
   struct socket *next_waiting, *first_waiting;  // Connections that wait to be accepted.
   unsigned waiting_count, backlog;
   struct socket_options options;
-  struct f_owner_ex owner;  // Who would get SIGURG.
+  struct f_owner_ex owner;  // Who gets SIGIO, and would get SIGURG.
+  bool is_asynchronous;     // Its file has O_ASYNC.
 };
 
 extern const struct file_kind socket_kind;
@@ -147,6 +148,9 @@ struct socket *socket_take_waiting(struct socket *listener);
 long socket_take_error(struct socket *socket);
 
 void socket_wake(struct socket *socket, unsigned events);
+
+// The same for what comes from the other end, of which O_ASYNC also tells by a signal.
+void socket_notify(struct socket *socket, unsigned events);
 
 // For a receive or accept that finds nothing, and a send that finds no room.
 long socket_would_block(struct socket *socket, const struct message *message);
@@ -183,5 +187,6 @@ size_t tcp_room(const struct socket *socket);
 
 bool socket_knows_request(unsigned request);
 long socket_ioctl(struct socket *socket, unsigned request, long argument);
+void socket_set_asynchronous(struct socket *socket, bool is_on);
 long socket_fcntl(struct socket *socket, int command, long argument);
 void socket_forget_interfaces(void);

@@ -14,7 +14,7 @@ static void finish(struct socket *socket, int error) {
   socket->state = SOCKET_FINISHED;
   socket->shut = SHUT_BOTH;
   if (error) socket->error = error;
-  socket_wake(socket, EPOLL_WAKE_ALL);
+  socket_notify(socket, EPOLL_WAKE_ALL);
 }
 
 static void reset_by(struct socket *socket) {
@@ -79,7 +79,7 @@ static long tcp_connect(struct socket *socket, const struct message *call) {
   server->own = address_make(server->family, address_host(&to), address_port(&to));
   server->remote =
       address_make(server->family, address_host(&socket->own), address_port(&socket->own));
-  socket_wake(socket, EPOLL_WAKE_ALL);
+  socket_notify(socket, EPOLL_WAKE_ALL);
   return may_block ? 0 : -EINPROGRESS;
 }
 
@@ -90,7 +90,7 @@ static void send_end(struct socket *socket) {
   peer->shut |= SHUT_RECEIVING;
   peer->has_received_end = true;
   if (socket->has_received_end) socket->state = peer->state = SOCKET_FINISHED;
-  socket_wake(peer, EPOLL_WAKE_ALL);
+  socket_notify(peer, EPOLL_WAKE_ALL);
 }
 
 static void drop_waiting(struct socket *listener) {

@@ -44,7 +44,7 @@ static long bounce(struct socket *socket, struct message *message, const struct 
   if (socket->state == SOCKET_CONNECTED &&
       bytes_equal(&to->storage, &socket->remote.storage, to->length)) {
     socket->error = ECONNREFUSED;
-    socket_wake(socket, POLLERR);
+    socket_notify(socket, POLLERR);
   }
   return bytes;
 }
