@@ -31,6 +31,9 @@ struct peer_observations {
   bool has_called;      // The target has turned to the peer as to a server.
   // What it has bound or tried to reach until then, as in "tcp:80, udp:53".
   char places[PEER_PLACES_BYTES];
+  // The latest call of start-up that could not be emulated and has failed, and why.
+  int32_t refused_call;
+  char refusal[PEER_PLACES_BYTES];
   // Without a peer: a socket on which the target has waited before it read any input.
   char awaited_place[PEER_PLACES_BYTES];
 };

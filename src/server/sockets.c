@@ -55,6 +55,12 @@ static void explain_ending(const struct server *server, struct result result) {
                  WIFSIGNALED(result.status) ? WTERMSIG(result.status) : WEXITSTATUS(result.status));
 }
 
+static void tell_of_refusal(const struct peer_observations *seen) {
+  if (!seen->refusal[0]) return;
+  message_warning("the target's start-up gets an error from system call %d: %s", seen->refused_call,
+                  PRINTABLE(seen->refusal));
+}
+
 static noreturn void fail_to_meet(struct server *server) {
   const struct peer_observations *seen = &server->shared->observations.peer;
   const struct peer_setting *peer = &control->setup.peer;
@@ -67,6 +73,7 @@ static noreturn void fail_to_meet(struct server *server) {
   else
     snprintf(name, sizeof name, "%s:%u", peer->kind == PEER_TCP ? "tcp" : "udp", peer->port);
   fflush(stdout);
+  tell_of_refusal(seen);
   message_error("the target never %s %s, which AFL_PROFILE_SOCKET names",
                 seen->has_met     ? "reads from"
                 : seen->has_bound ? "serves"
@@ -126,6 +133,7 @@ void sockets_require_meeting(struct server *server) {
   if (seen->peer.has_called && serves_if_unanswered(server)) has_met = true;
   if (!has_met && !server->is_gone) fail_to_meet(server);
   seen->bail_count = 0;  // Of the wrong guesses.
+  if (!control->setup.shows_fresh_runs) tell_of_refusal(&seen->peer);
 }
 
 struct result sockets_try_fresh(struct server *server) {

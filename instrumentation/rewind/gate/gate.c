@@ -6,6 +6,7 @@
 #include "base/syscall.h"
 #include "rewind/calls/kernel_files.h"
 #include "rewind/calls/seccomp.h"
+#include "rewind/gate/refusals.h"
 #include "rewind/gate/switch.h"
 #include "rewind/gate/table.h"
 #include "rewind/gate/vdso.h"
@@ -100,6 +101,7 @@ void gate_dispatch(void) {
   stopwatch_begin_call();
   long result = answer(&call, &class);
   if (run.must_stop) gate_stop(CALL_TIMED_OUT);
+  if (result == CALL_BAIL) result = refusals_answer(&call);
   if (result == -EFAULT && vdso_made_call())
     result = run_bail(WHY_CALL, "gives the vDSO a bad pointer, which crashes it");
   if (call_is_verdict(result) && result != CALL_BLOCKED && result != CALL_NO_RETURN) {

@@ -1,0 +1,28 @@
+// Its start-up asks for much that cannot be emulated, and does without. It asks again for each
+// client.
+// socket: tcp
+#include <sched.h>
+#include <signal.h>
+#include <sys/shm.h>
+
+#include "serve.h"
+
+static int is_denied(const char *path, int flags) {
+  return open(path, flags) == -1 && errno == EPERM;
+}
+
+int main(int argc, char **argv) {
+  CHECK(is_denied("/proc/self/stat", O_RDONLY) && is_denied("/proc/1/cmdline", O_RDONLY));
+  CHECK(is_denied("/proc/self/oom_score_adj", O_WRONLY) && is_denied("/dev/ptmx", O_RDWR));
+  CHECK(shmget(IPC_PRIVATE, 4096, 0600) == -1 && errno == ENOSYS);
+  CHECK(sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){0}) == -1);
+  CHECK(kill(1, 0) == -1 && errno == ESRCH);
+  int client = accept(listen_on(SOCK_STREAM, argv[1]), NULL, NULL);
+  char message[512] = "";
+  for (int messages = 0; read(client, message, sizeof message) > 0; handle(&messages, message)) {
+    CHECK(is_denied("/proc/self/stat", O_RDONLY));
+    // This one it has never seen fail.
+    if (argc > 2) CHECK(open("/proc/self/smaps", O_RDONLY) >= 0);
+  }
+  return 0;
+}
