@@ -125,8 +125,13 @@ static long write_pages(struct inode *inode, struct io *io) {
   return (long)total;
 }
 
-static void check_growth(struct inode *inode, off_t bytes) {
+// The kernel would raise SIGXFSZ.
+static void check_size_limit(off_t bytes) {
   if ((uint64_t)bytes > identity.file_size_limit) bail(WHY_SETTING, "a file exceeds RLIMIT_FSIZE");
+}
+
+static void check_growth(struct inode *inode, off_t bytes) {
+  check_size_limit(bytes);
   if (!mount_allows_size(inode, bytes))
     bail(WHY_FILE, "a file exceeds the file system's largest size");
   if (bytes > inode->st.st_size && inode->content.seals & F_SEAL_GROW) fail(EPERM);
@@ -217,8 +222,11 @@ static void resize(struct inode *inode, off_t bytes) {
 
 void regular_truncate(struct inode *inode, off_t bytes) {
   inode_claim(inode);
-  if (bytes > inode->st.st_size && !mount_allows_size(inode, bytes)) fail(EFBIG);
-  if (bytes > inode->st.st_size) check_growth(inode, bytes);
+  if (bytes > inode->st.st_size) {
+    check_size_limit(bytes);
+    if (!mount_allows_size(inode, bytes)) fail(EFBIG);
+    check_growth(inode, bytes);
+  }
   if (bytes < inode->st.st_size && inode->content.seals & F_SEAL_SHRINK) fail(EPERM);
   begin_change(inode);
   resize(inode, bytes);
