@@ -3,6 +3,8 @@
 #include "scenario.h"
 
 #include <stdint.h>
+#include <sys/file.h>
+#include <sys/mman.h>
 
 // The kernel raises SIGXFSZ, also for a size that the file system would refuse.
 SCENARIO(the_file_size_limit_comes_before_the_file_systems) {
@@ -11,4 +13,27 @@ SCENARIO(the_file_size_limit_comes_before_the_file_systems) {
   CHECK(VIRTUAL(creat, "copy", 0600) == 3 && VIRTUAL(ftruncate, 3, sizeof input) == 0);
   CHECK(bailed(VIRTUAL(ftruncate, 3, INT64_MAX), "RLIMIT_FSIZE"));
   CHECK(bailed(VIRTUAL(truncate, "copy", INT64_MAX), "RLIMIT_FSIZE"));
+}
+
+static void lock_map_and_close(int operation, short type) {
+  CHECK(VIRTUAL(open, "table", O_RDWR | O_CREAT, 0600) == 3 && VIRTUAL(flock, 3, operation) == 0);
+  struct flock head = {.l_type = type, .l_len = 10};
+  CHECK(VIRTUAL(fcntl, 3, F_OFD_SETLK, &head) == 0);
+  CHECK(vfs_descriptor_to_map(3, PROT_READ, MAP_PRIVATE) >= 0 && VIRTUAL(close, 3) == 0);
+}
+
+SCENARIO(a_mapping_keeps_the_locks_of_a_closed_file) {
+  struct flock whole = {.l_type = F_WRLCK}, tail = {.l_type = F_WRLCK, .l_start = 10};
+  start_vfs("input", false);
+  lock_map_and_close(LOCK_SH, F_RDLCK);
+  checkpoint();
+  for (int run = 0; run < 2; run++, next_run()) {
+    lock_map_and_close(LOCK_SH, F_RDLCK);
+    CHECK(VIRTUAL(open, "table", O_RDWR) == 3 && VIRTUAL(fcntl, 3, F_SETLK, &tail) == 0);
+    CHECK(bailed(VIRTUAL(flock, 3, LOCK_EX), "mapping"));
+    CHECK(bailed(VIRTUAL(fcntl, 3, F_SETLK, &whole), "mapping"));
+    CHECK(VIRTUAL(close, 3) == 0 && VIRTUAL(unlink, "table") == 0);
+    lock_map_and_close(LOCK_UN, F_UNLCK);
+    lock_map_and_close(LOCK_EX, F_WRLCK);
+  }
 }

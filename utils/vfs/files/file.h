@@ -34,6 +34,7 @@ struct file {
   int real_fd;  // For the kinds that the kernel serves, otherwise -1.
   unsigned references;
   bool can_read, can_write;
+  bool was_mapped;
   bool is_saved;
 };
 

@@ -24,6 +24,8 @@ struct early_grant {
 
 // Stands for the stock server's process as an owner.
 static const struct file server;
+// Stands for closed files that were mapped. The kernel keeps them, and their locks, until munmap.
+static const struct file mappings;
 static struct early_grant *early_grants;
 
 static bool overlap(const struct lock *a, const struct lock *b) {
@@ -31,10 +33,12 @@ static bool overlap(const struct lock *a, const struct lock *b) {
 }
 
 static const struct lock *find_conflict(const struct inode *inode, const struct lock *wanted) {
-  for (const struct lock *lock = inode->locks; lock; lock = lock->next)
-    if (lock->owner != wanted->owner && overlap(lock, wanted) &&
-        (lock->is_exclusive || wanted->is_exclusive))
-      return lock;
+  for (const struct lock *lock = inode->locks; lock; lock = lock->next) {
+    if (lock->owner == wanted->owner || !overlap(lock, wanted)) continue;
+    if (!lock->is_exclusive && !wanted->is_exclusive) continue;
+    if (lock->owner == &mappings) bail(WHY_MAPPING, "a mapping may keep a closed file's lock");
+    return lock;
+  }
   return NULL;
 }
 
@@ -168,7 +172,23 @@ static void grant(struct inode *inode, struct lock *wanted) {
   insert(&inode->locks, wanted);
 }
 
+static const struct lock *any_lock_of(const struct inode *inode, const struct file *owner) {
+  const struct lock *lock = inode->locks;
+  while (lock && lock->owner != owner) lock = lock->next;
+  return lock;
+}
+
+static void leave_to_mappings(struct inode *inode, const struct file *owner) {
+  for (const struct lock *lock; (lock = any_lock_of(inode, owner));) {
+    struct lock kept = *lock;
+    carve(inode, &kept);
+    kept.owner = &mappings;
+    grant(inode, &kept);
+  }
+}
+
 void lock_release(struct inode *inode, const struct file *owner) {
+  if (owner && owner->was_mapped) leave_to_mappings(inode, owner);
   carve(inode, &(struct lock){.owner = owner, .last = INT64_MAX});
   carve(inode, &(struct lock){.owner = owner, .last = INT64_MAX, .is_flock = true});
 }

@@ -9,7 +9,8 @@
 long lock_whole_file(struct file *file, int operation);             // flock
 long lock_range(struct file *file, int command, long description);  // fcntl
 
-// Drops the locks of an open file, or for NULL those of the process.
+// Drops the locks of an open file, or for NULL those of the process. A mapping may keep
+// those of its file, so asking for one of them later bails.
 void lock_release(struct inode *inode, const struct file *owner);
 
 // The stock fork: record locks of the process stay behind with the server.

@@ -36,6 +36,8 @@ long mapping_descriptor(const struct call *call) {
     may_write = false;
   }
   inode_mark_read(inode, file->flags);
+  file_touch(file);
+  file->was_mapped = true;
   if (!may_write && regular_is_as_on_disk(inode) && !is_likely_to_change(inode)) {
     disk_note_read(inode->disk);
     int fd = disk_descriptor(inode->disk);
