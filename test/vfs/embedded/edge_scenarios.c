@@ -2,6 +2,7 @@
 
 #include "scenario.h"
 
+#include <dirent.h>
 #include <stdint.h>
 #include <sys/file.h>
 #include <sys/mman.h>
@@ -36,4 +37,22 @@ SCENARIO(a_mapping_keeps_the_locks_of_a_closed_file) {
     lock_map_and_close(LOCK_UN, F_UNLCK);
     lock_map_and_close(LOCK_EX, F_WRLCK);
   }
+}
+
+SCENARIO(a_listing_under_way_follows_changes_to_its_names) {
+  CHECK(mkdir("folder", 0700) == 0);
+  write_file("folder/old", "", 0);
+  start();
+  CHECK(VIRTUAL(mknod, "folder/new", 0600) == 0 && VIRTUAL(mknod, "folder/last", 0600) == 0);
+  _Alignas(struct dirent64) char records[999];
+  long fd = VIRTUAL(open, "folder", O_RDONLY), bytes = VIRTUAL(getdents64, fd, records, 24);
+  CHECK(bytes == 24 && VIRTUAL(unlink, "folder/old") == 0 && VIRTUAL(unlink, "folder/new") == 0);
+  CHECK(VIRTUAL(unlink, "folder/last") == 0 && VIRTUAL(mkdir, "folder/last", 0700) == 0);
+  CHECK((bytes = VIRTUAL(getdents64, fd, records, sizeof records)) > 0);
+  const struct dirent64 *record = NULL;
+  for (long at = 0; at < bytes; at += record->d_reclen) {
+    record = (const struct dirent64 *)(records + at);
+    CHECK(strcmp(record->d_name, "old") && strcmp(record->d_name, "new"));
+  }
+  CHECK(!strcmp(record->d_name, "last") && record->d_type == DT_DIR);
 }

@@ -29,23 +29,27 @@ static size_t catalog_bytes(size_t capacity) {
   return sizeof(struct catalog) + capacity * sizeof(struct item);
 }
 
-static void add_inode(struct catalog *catalog, const char *name, const struct inode *inode) {
-  catalog->items[catalog->count++] =
-      (struct item){name, inode->st.st_ino, IFTODT(inode->st.st_mode)};
+static struct item item_of(const char *name, const struct inode *inode) {
+  return (struct item){name, inode->st.st_ino, IFTODT(inode->st.st_mode)};
 }
 
-static bool is_changed(const struct inode *folder, const char *name) {
+static void add_inode(struct catalog *catalog, const char *name, const struct inode *inode) {
+  catalog->items[catalog->count++] = item_of(name, inode);
+}
+
+// NULL unless the overlay has changed the name.
+static const struct entry *find_change(const struct inode *folder, const char *name) {
   const struct entry *entry =
       folder->changes ? entry_find(folder, name, string_length(name)) : NULL;
-  return entry && entry->next_change;
+  return entry && entry->next_change ? entry : NULL;
 }
 
 static void add_records(struct catalog *catalog, const struct inode *folder,
                         const struct listing *listing) {
   const char *input_name = entry_input_name(folder);
-  bool lacks_input = input_name && !is_changed(folder, input_name);
+  bool lacks_input = input_name && !find_change(folder, input_name);
   for (const struct dirent64 *record = NULL; (record = listing_next(listing, record));) {
-    if (is_changed(folder, record->d_name)) continue;
+    if (find_change(folder, record->d_name)) continue;
     if (lacks_input && string_equal(record->d_name, input_name)) {
       add_inode(catalog, input_name, &input_inode);
       lacks_input = false;
@@ -142,16 +146,19 @@ long folder_read_records(struct file *file, long buffer, size_t capacity) {
   if (!file->catalog) file->catalog = list_folder(file->inode);
   size_t done = 0;
   for (; (size_t)file->offset < file->catalog->count; file->offset++) {
-    const struct item *item = &file->catalog->items[file->offset];
-    size_t length = string_length(item->name);
+    struct item item = file->catalog->items[file->offset];
+    const struct entry *change = find_change(file->inode, item.name);
+    if (change && !change->inode) continue;
+    if (change) item = item_of(item.name, change->inode);
+    size_t length = string_length(item.name);
     size_t filled = offsetof(struct dirent64, d_name) + length + 1;
     struct dirent64 record;
-    record.d_ino = item->number;
+    record.d_ino = item.number;
     record.d_off = file->offset + 1;
     record.d_reclen = round_up(filled, 8);
-    record.d_type = item->type;
+    record.d_type = item.type;
     if (record.d_reclen > capacity - done) return done ? (long)done : -EINVAL;
-    bytes_copy(record.d_name, item->name, length + 1);
+    bytes_copy(record.d_name, item.name, length + 1);
     if (host_copy((char *)buffer + done, &record, filled)) return io_faulted(done);
     done += record.d_reclen;
   }
