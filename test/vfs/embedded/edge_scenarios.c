@@ -5,6 +5,7 @@
 #include <dirent.h>
 #include <stdint.h>
 #include <sys/file.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 
 // The kernel raises SIGXFSZ, also for a size that the file system would refuse.
@@ -55,4 +56,16 @@ SCENARIO(a_listing_under_way_follows_changes_to_its_names) {
     CHECK(strcmp(record->d_name, "old") && strcmp(record->d_name, "new"));
   }
   CHECK(!strcmp(record->d_name, "last") && record->d_type == DT_DIR);
+}
+
+SCENARIO(made_up_files_have_the_size_of_the_kernels) {
+  start();
+  int unread = 1;
+  CHECK(VIRTUAL(open, "/proc/uptime", O_RDONLY) == 3 && VIRTUAL(lseek, 3, 0, SEEK_END) == -EINVAL);
+  CHECK(VIRTUAL(ioctl, 3, FIONREAD, &unread) == 0 && unread == 0);
+  CHECK(bailed(vfs_descriptor_to_map(3, PROT_READ, MAP_PRIVATE), "kernel's"));
+  CHECK(VIRTUAL(open, "/proc/sys/kernel/random/uuid", O_RDONLY) == 4);
+  CHECK(VIRTUAL(read, 4, buffer, 3) == 3 && VIRTUAL(ioctl, 4, FIONREAD, &unread) == 0);
+  CHECK(unread == -3 && VIRTUAL(lseek, 4, 0, SEEK_END) == 0);
+  CHECK(VIRTUAL(lseek, 4, 0, SEEK_DATA) == -ENXIO && VIRTUAL(read, 4, buffer, 99) == 37);
 }

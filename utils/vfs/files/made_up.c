@@ -58,6 +58,15 @@ static long text_seek(struct file *file, off_t offset, int whence) {
   return whence > SEEK_CUR || offset < 0 ? -EINVAL : file_set_offset(file, offset);
 }
 
+// The files of /proc/sys seek as an empty file does.
+static long setting_seek(struct file *file, off_t offset, int whence) {
+  if (whence > SEEK_END) return -ENXIO;
+  return text_seek(file, offset, whence == SEEK_END ? SEEK_SET : whence);
+}
+
+// The kernel takes the offset from the size, which is 0.
+static long text_unread_bytes(struct file *file) { return (uint32_t)-file->offset; }
+
 static void describe_mappings(struct file *file) {
   if (backing_is_any_in_use()) bail(WHY_SELF_VIEW, "/proc/self/maps would misname a mapped file");
   has_reached_kernel = true;
@@ -104,12 +113,18 @@ static long uuid_read(struct file *file, struct io *io) {
   return text_read(file, io, describe_uuid);
 }
 
-static const struct file_kind maps_kind = {
-    .read = maps_read, .seek = text_seek, .release = text_release};
-static const struct file_kind uptime_kind = {
-    .read = uptime_read, .seek = text_seek, .release = text_release};
-static const struct file_kind uuid_kind = {
-    .read = uuid_read, .seek = text_seek, .release = text_release};
+static const struct file_kind maps_kind = {.read = maps_read,
+                                           .seek = text_seek,
+                                           .unread_bytes = text_unread_bytes,
+                                           .release = text_release};
+static const struct file_kind uptime_kind = {.read = uptime_read,
+                                             .seek = text_seek,
+                                             .unread_bytes = text_unread_bytes,
+                                             .release = text_release};
+static const struct file_kind uuid_kind = {.read = uuid_read,
+                                           .seek = setting_seek,
+                                           .unread_bytes = text_unread_bytes,
+                                           .release = text_release};
 
 // /proc/self/task/ID/comm, through which libc names another thread.
 static int named_thread(const struct file *file) {
@@ -136,7 +151,7 @@ static long name_write(struct file *file, struct io *io) {
 }
 
 static const struct file_kind name_kind = {
-    .read = name_read, .write = name_write, .seek = text_seek};
+    .read = name_read, .write = name_write, .seek = text_seek, .unread_bytes = text_unread_bytes};
 
 const struct file_kind *made_up_kind(const struct inode *inode) {
   if (!inode->disk) return &name_kind;

@@ -28,6 +28,7 @@ long mapping_descriptor(const struct call *call) {
   if (protection & PROT_EXEC && inode->mount->info.f_flags & ST_NOEXEC) return -EPERM;
   if (file->kind == &zero_kind && !is_shared) return disk_descriptor(inode->disk);
   if (file->kind == &zero_kind || file->real_fd >= 0) bail(WHY_DEVICE, "the run maps a device");
+  if (inode->mount->is_live) bail(WHY_FILE, "the run maps a file of the kernel's");
   if (file->kind != &regular_kind) return -ENODEV;
   inode_claim(inode);
   bool may_write = is_shared && file->can_write;
