@@ -3,6 +3,8 @@
 #include "scenario.h"
 
 #include <dirent.h>
+#include <linux/capability.h>
+#include <sched.h>
 #include <stdint.h>
 #include <sys/file.h>
 #include <sys/ioctl.h>
@@ -68,4 +70,32 @@ SCENARIO(made_up_files_have_the_size_of_the_kernels) {
   CHECK(VIRTUAL(read, 4, buffer, 3) == 3 && VIRTUAL(ioctl, 4, FIONREAD, &unread) == 0);
   CHECK(unread == -3 && VIRTUAL(lseek, 4, 0, SEEK_END) == 0);
   CHECK(VIRTUAL(lseek, 4, 0, SEEK_DATA) == -ENXIO && VIRTUAL(read, 4, buffer, 99) == 37);
+}
+
+static bool tell_kernel(const char *path, const char *text) {
+  int fd = open(path, O_WRONLY);
+  return fd >= 0 && write(fd, text, strlen(text)) > 0 && close(fd) == 0;
+}
+
+// As in a container without root. Returns false if the system gives no such namespace.
+static bool become_user_7_of_group_9(void) {
+  char users[32], groups[32];
+  snprintf(users, sizeof users, "7 %u 1", geteuid());
+  snprintf(groups, sizeof groups, "9 %u 1", getegid());
+  return unshare(CLONE_NEWUSER) == 0 && tell_kernel("/proc/self/uid_map", users) &&
+         tell_kernel("/proc/self/setgroups", "deny") && tell_kernel("/proc/self/gid_map", groups) &&
+         syscall(SYS_capset, &(struct __user_cap_header_struct){_LINUX_CAPABILITY_VERSION_3, 0},
+                 (struct __user_cap_data_struct[2]){0}) == 0;
+}
+
+SCENARIO(an_owner_has_to_exist_in_the_user_namespace) {
+  // The VFS has to reach its working directory, now without root's powers.
+  if (!getcwd(buffer, sizeof buffer) || !become_user_7_of_group_9() || access(buffer, X_OK)) return;
+  start();
+  for (int run = 0; run < 2; run++, next_run()) {
+    long fd = VIRTUAL(memfd_create, "owned", 0);
+    CHECK(VIRTUAL(fchown, fd, 7, 9) == 0 && VIRTUAL(fchown, fd, -1, -1) == 0);
+    CHECK(VIRTUAL(fchown, fd, 6, -1) == -EINVAL && VIRTUAL(fchown, fd, 8, 9) == -EINVAL);
+    CHECK(VIRTUAL(fchown, fd, 7, 7) == -EINVAL);
+  }
 }

@@ -55,6 +55,8 @@ long sys_fchmodat(const struct call *c) {
 
 static long change_owner(struct inode *inode, uid_t user, gid_t group) {
   prepare(inode);
+  if (user != UNCHANGED_ID && !access_knows_user(user)) return -EINVAL;
+  if (group != UNCHANGED_ID && !access_knows_group(group)) return -EINVAL;
   struct stat *st = &inode->st;
   bool is_folder = inode_is_folder(inode);
   bool is_owner = st->st_uid == identity.user;

@@ -1,22 +1,30 @@
 #include "tree/access.h"
 
+#include <fcntl.h>
 #include <sys/resource.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "base/bytes.h"
+#include "base/text.h"
 #include "tree/disk.h"
 #include "tree/entry.h"
 #include "tree/mount.h"
 
 #define POWERS_OVER_ACCESS (1UL << CAP_DAC_OVERRIDE | 1UL << CAP_DAC_READ_SEARCH)
 
-enum { MOST_GROUPS = 1024 };
+enum { MOST_GROUPS = 1024, ID_MAP_BYTES = 1024 };
 
 // Of a longer list, only the start.
 struct groups {
   size_t count;
   gid_t members[MOST_GROUPS];
+};
+
+// The text of uid_map or gid_map, which cannot change once it is set.
+struct id_map {
+  bool is_read;
+  char text[ID_MAP_BYTES];
 };
 
 struct identity identity;
@@ -108,6 +116,43 @@ bool access_is_in_group(gid_t group) {
     if (identity.groups->members[i] == group) return true;
   }
   return false;
+}
+
+static void read_id_map(struct id_map *map, const char *path) {
+  long fd = kernel(SYS_open, path, O_RDONLY | O_CLOEXEC), bytes = fd;
+  if (fd >= 0) {
+    bytes = kernel(SYS_read, fd, map->text, sizeof map->text - 1);
+    kernel(SYS_close, fd);
+  }
+  // A kernel without user namespaces has every id.
+  if (fd == -ENOENT) bytes = (long)text_format(map->text, sizeof map->text, "0 0 %u", UINT32_MAX);
+  if (bytes < 0 || bytes == sizeof map->text - 1) bail(WHY_SYSTEM, "cannot read all of %s", path);
+  map->is_read = true;
+}
+
+static uint64_t next_number(const char **cursor) {
+  while (**cursor && (**cursor < '0' || **cursor > '9')) ++*cursor;
+  return text_parse(cursor, 10);
+}
+
+static bool is_in_id_map(struct id_map *map, const char *path, uint32_t id) {
+  if (!map->is_read) read_id_map(map, path);
+  for (const char *cursor = map->text; *cursor;) {
+    uint64_t first = next_number(&cursor);
+    next_number(&cursor);  // The same id outside the namespace.
+    if (id - first < next_number(&cursor)) return true;
+  }
+  return false;
+}
+
+bool access_knows_user(uid_t user) {
+  static struct id_map users;
+  return is_in_id_map(&users, "/proc/self/uid_map", user);
+}
+
+bool access_knows_group(gid_t group) {
+  static struct id_map groups;
+  return is_in_id_map(&groups, "/proc/self/gid_map", group);
 }
 
 static bool is_overridden(mode_t mode, int wanted) {

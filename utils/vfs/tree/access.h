@@ -54,6 +54,10 @@ static inline bool access_owns(const struct inode *inode) {
 
 bool access_is_in_group(gid_t group);
 
+// Whether the process's user namespace has such an id.
+bool access_knows_user(uid_t user);
+bool access_knows_group(gid_t group);
+
 static inline bool access_keeps_setgid(gid_t group) {
   return access_has(CAP_FSETID) || access_is_in_group(group);
 }
