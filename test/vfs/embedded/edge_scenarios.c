@@ -9,6 +9,7 @@
 #include <sys/file.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <time.h>
 
 // The kernel raises SIGXFSZ, also for a size that the file system would refuse.
 SCENARIO(the_file_size_limit_comes_before_the_file_systems) {
@@ -98,4 +99,23 @@ SCENARIO(an_owner_has_to_exist_in_the_user_namespace) {
     CHECK(VIRTUAL(fchown, fd, 6, -1) == -EINVAL && VIRTUAL(fchown, fd, 8, 9) == -EINVAL);
     CHECK(VIRTUAL(fchown, fd, 7, 7) == -EINVAL);
   }
+}
+
+static int64_t nanoseconds(struct timespec time) { return time.tv_sec * 1000000000 + time.tv_nsec; }
+
+// A program that skips its work while the output is newer than the input would never do it.
+SCENARIO(what_a_plain_fork_wrote_is_not_newer_than_the_input) {
+  start();
+  CHECK(VIRTUAL(stat, "input", &status) == 0 && usleep(30000) == 0);
+  int64_t began = nanoseconds(status.st_mtim);
+  write_file("output", "x", 1);
+  CHECK(VIRTUAL(stat, "output", &status) == 0);
+  CHECK(nanoseconds(status.st_mtim) <= began && nanoseconds(status.st_ctim) <= began);
+  const time_t far = INT32_MAX - 1;
+  const struct timespec times[2] = {{far, 0}, {far, 0}};
+  CHECK(VIRTUAL(utimensat, AT_FDCWD, "output", times, 0) == 0);
+  CHECK(VIRTUAL(stat, "output", &status) == 0 && status.st_mtime == far);
+  write_file("dated", "x", 1);
+  CHECK(utimensat(AT_FDCWD, "dated", times, 0) == 0);
+  CHECK(VIRTUAL(stat, "dated", &status) == 0 && status.st_mtime == far);
 }

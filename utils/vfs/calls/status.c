@@ -27,10 +27,33 @@ static void require_known_times(const struct inode *inode) {
     bail(WHY_MAPPING, "the run asks for the times of a mapped file");
 }
 
+static inline bool is_later(struct timespec a, struct timespec b) {
+  return a.tv_sec == b.tv_sec ? a.tv_nsec > b.tv_nsec : a.tv_sec > b.tv_sec;
+}
+
+// Each run resumes at the time of the snapshot, while plain forks go on writing files.
+static inline bool is_ahead_of_run(const struct inode *inode) {
+  return inode->disk && is_past_checkpoint &&
+         is_later(inode->disk->stamp.changed, input_inode.birth);
+}
+
+// A time that the run has set stays, and so does one that somebody has put in the future.
+static void move_before_run(struct timespec *time, struct timespec on_disk,
+                            struct timespec changed) {
+  if (bytes_equal(time, &on_disk, sizeof on_disk) && is_later(on_disk, input_inode.birth) &&
+      !is_later(on_disk, changed))
+    *time = ns_to_timespec(timespec_to_ns(input_inode.birth) - 1);
+}
+
 // Fills in what the inode does not keep up to date.
 __attribute__((noinline)) static const struct stat *status_now(const struct inode *inode) {
   static struct stat st;
   st = inode->st;
+  if (is_ahead_of_run(inode)) {
+    const struct disk_stamp *stamp = &inode->disk->stamp;
+    move_before_run(&st.st_mtim, stamp->modified, stamp->changed);
+    move_before_run(&st.st_ctim, stamp->changed, stamp->changed);
+  }
   if (inode_is_regular(inode)) {
     require_known_times(inode);
     if (inode->content.backing)
@@ -44,9 +67,10 @@ __attribute__((noinline)) static const struct stat *status_now(const struct inod
 static inline const struct stat *status_of(const struct inode *inode) {
   inode_observe(inode);
   if (inode->mount->is_live) return status_now(inode);
-  if (!inode_is_regular(inode)) return &inode->st;
-  if (inode->disk) entry_note_use(inode->name, CONTROL_FILE_CACHED);
-  return inode->content.backing ? status_now(inode) : &inode->st;
+  bool is_regular = inode_is_regular(inode);
+  if (is_regular && inode->disk) entry_note_use(inode->name, CONTROL_FILE_CACHED);
+  bool needs_work = (is_regular && inode->content.backing) || is_ahead_of_run(inode);
+  return needs_work ? status_now(inode) : &inode->st;
 }
 
 static long put_stat(const struct inode *inode, long buffer) {
