@@ -1,5 +1,7 @@
 """Waits cost no time, every clock agrees that they took it, and a hang stays a hang."""
 
+import time
+
 import pytest
 
 from rewind.replaying import HERE
@@ -26,3 +28,13 @@ def test_waits_within_the_limit_are_skipped(napper, replay):
 def test_wait_past_the_limit_for_hangs_times_out(napper, replay, way):
     with replay([napper, "@@"], timeout_ms=300, env={"REPLAY_NO_AUDITS": "1"}) as server:
         assert server.run(way + bytes([250])).timed_out
+
+
+def test_new_files_have_the_present_time_after_an_early_snapshot(replay, tmp_path):
+    program = build(HERE / "programs/stamper.c", tmp_path / "stamper")
+    lag_ns = 50_000_000  # The kernel's clock for files is coarse.
+    with replay([program], env={"AFL_PROFILE_EARLY_SNAPSHOT": "1"}) as server:
+        for _ in range(4):
+            result = server.run(b"%d" % (time.time_ns() - lag_ns))
+            assert (result.status, result.forked) == (0, 0)
+            time.sleep(0.1)

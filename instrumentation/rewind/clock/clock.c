@@ -60,7 +60,10 @@ void clock_begin_run(void) {
   run_clock = snapshot;
   // Without this delay, all runs would read nearly the same microsecond.
   int64_t delay = (int64_t)(run.ordered_ns % LONGEST_DELAY_NS);
-  if (stops_between_runs) real_origin = (int64_t)run.ordered_ns - snapshot.real - delay;
+  if (stops_between_runs)
+    real_origin = (int64_t)run.ordered_ns - snapshot.real - delay;
+  else  // Files get their times without a new reading.
+    run_clock.real += ns_until(draws_note((int64_t)run.ordered_ns - real_origin), snapshot.real);
 }
 
 bool clock_is_of_the_run(clockid_t clock) {
