@@ -108,6 +108,8 @@ long memory_mmap(const struct call *call) {
   if (!run_has_snapshot() && !suits_startup(call->arg[1], protection)) return CALL_NEEDS_INPUT;
   struct call real = *call;
   real.arg[4] = descriptor_to_map((int)call->arg[4], protection, flags);
+  // The kernel looks at the length before it asks whether the file can be mapped.
+  if (!call->arg[1] && (real.arg[4] == -ENODEV || real.arg[4] == -EACCES)) return -EINVAL;
   if (real.arg[4] < 0) return real.arg[4];
   if (!run_has_snapshot()) return map_before_snapshot(&real);
 

@@ -10,6 +10,8 @@ int main(int argc, char **argv) {
   int fd = open(argv[1], O_RDONLY);
   int sharing = size && (copy[0] & 1) ? MAP_SHARED : MAP_PRIVATE;
   char *map = mmap(NULL, size, PROT_READ, sharing, fd, 0);
+  int folder = open(".", O_RDONLY);
+  CHECK(mmap(NULL, 0, PROT_READ, sharing, folder, 0) == MAP_FAILED && errno == EINVAL);
   if (size == 0) {
     CHECK(map == MAP_FAILED && errno == EINVAL);
     return 0;
