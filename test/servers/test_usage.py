@@ -140,6 +140,6 @@ def test_a_refusal_is_told_and_a_new_one_sets_the_run_aside(program, tmp_path):
     command = [program("daemon_lives_with_refusals"), 80, "smaps"]
     env = {"AFL_PROFILE_SOCKET": "tcp:80", "AFL_PROFILE_TIME": "0"}
     campaign = fuzz(tmp_path, command, seeds=[SEED], options=["-t", "5000"], env=env)
-    assert "start-up gets an error from system call 144" in campaign.output
+    assert "start-up gets an error from system call 59: runs another program" in campaign.output
     assert int(campaign.ours["runs_set_aside"]) > 0
     assert not campaign.inputs("crashes")

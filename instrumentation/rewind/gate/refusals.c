@@ -14,14 +14,15 @@ enum { MOST_REFUSALS = 64 };
 static uint64_t refusals[MOST_REFUSALS];
 static size_t refusal_count;
 
-// A limit of ours, or a process that the program waits for, is better told to the user.
-static bool could_be_forbidden(const struct call_rule *rule) {
+// No sandbox would explain the rest, such as a limit of ours.
+static bool could_be_forbidden(void) {
   switch (run.reason) {
     case WHY_CALL:
     case WHY_DEVICE:
+    case WHY_EXEC:
+    case WHY_PROCESS:
     case WHY_SELF_VIEW:
     case WHY_SETTING: return true;
-    case WHY_PROCESS: return rule->is_in_vfs;
     default: return false;
   }
 }
@@ -39,9 +40,9 @@ static bool is_refused(long number) {
 }
 
 long refusals_answer(const struct call *call) {
-  const struct call_rule *rule = call_rule(call->number);
-  if (!run.has_peer || run.phase == PHASE_SET_UP || !could_be_forbidden(rule) ||
+  if (!run.has_peer || run.phase == PHASE_SET_UP || !could_be_forbidden() ||
       !is_refused(call->number))
     return CALL_BAIL;
-  return rule->handler || rule->is_in_vfs ? -EPERM : -ENOSYS;
+  const struct call_rule *rule = call_rule(call->number);
+  return rule->handler || rule->is_in_vfs || rule->phrase ? -EPERM : -ENOSYS;
 }

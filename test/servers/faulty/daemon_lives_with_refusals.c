@@ -16,6 +16,7 @@ int main(int argc, char **argv) {
   CHECK(is_denied("/proc/self/oom_score_adj", O_WRONLY) && is_denied("/dev/ptmx", O_RDWR));
   CHECK(shmget(IPC_PRIVATE, 4096, 0600) == -1 && errno == ENOSYS);
   CHECK(sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){0}) == -1);
+  CHECK(system("true") != 0 && execl("/bin/true", "true", NULL) == -1 && errno == EPERM);
   CHECK(kill(1, 0) == -1 && errno == ESRCH);
   int client = accept(listen_on(SOCK_STREAM, argv[1]), NULL, NULL);
   char message[512] = "";
