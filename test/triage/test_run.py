@@ -49,6 +49,12 @@ def test_repeats_the_campaigns_setting(setting, tmp_path):
     }
 
 
+def test_preloads_without_a_campaign(setting, tmp_path):
+    (tmp_path / "input").write_bytes(b"\7")
+    found = seen(tmp_path / "input", "--", setting, env={"AFL_PRELOAD": "libm.so.6"})
+    assert found["LD_PRELOAD"] == "libm.so.6"
+
+
 def test_secrets_are_not_recorded(setting, tmp_path):
     env = dict.fromkeys(("SERVICE_TOKEN", "NOT_THE_TARGETS"), "hunter2")
     env["DATABASE_URL"] = "sql://me:hunter2@localhost"

@@ -111,7 +111,7 @@ def _environment(record: Record) -> dict[str, str]:
     }
     recorded = dict(record.variables)
     recorded.pop("AFL_REWIND_ENGINE", None)  # No engine takes part, and it may have moved.
-    if preload := recorded.get("AFL_PRELOAD"):
+    if preload := (environment | recorded).get("AFL_PRELOAD"):
         recorded["LD_PRELOAD"] = preload
     if "LD_BIND_LAZY" not in recorded:
         recorded["LD_BIND_NOW"] = "1"
