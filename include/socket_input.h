@@ -25,9 +25,10 @@ struct peer_setting {
 
 // Written by workers, for the messages that help a user to choose the setting.
 struct peer_observations {
-  uint32_t fork_count;  // Before the meeting.
+  uint32_t fork_count;  // Before the first message.
   bool has_bound;       // The target has bound the chosen place.
   bool has_met;         // The target has taken the peer's connection, or has made one to it.
+  bool is_heard;        // The target has then waited, with the connection still open.
   bool has_called;      // The target has turned to the peer as to a server.
   // What it has bound or tried to reach until then, as in "tcp:80, udp:53".
   char places[PEER_PLACES_BYTES];

@@ -85,7 +85,7 @@ static noreturn void fail_to_meet(struct server *server) {
   end_command();
 }
 
-// Only one side of a fork can run. The child is the first guess, and if that never meets the peer,
+// Only one side of a fork can run. The child is the first guess, and if that never hears the peer,
 // the latest guess is taken back. Returns false when none is left.
 static bool guess_again(uint32_t fork_count) {
   for (uint32_t left = fork_count < PEER_FORKS ? fork_count : PEER_FORKS; left > 0; left--) {
@@ -98,14 +98,14 @@ static bool guess_again(uint32_t fork_count) {
 }
 
 static bool search_meeting(struct server *server) {
-  struct control_observations *seen = &server->shared->observations;
+  struct peer_observations *seen = &server->shared->observations.peer;
   control->parent_forks = 0;
-  seen->peer.has_met = false;
+  seen->is_heard = false;
   for (int tries = 0; !server->is_gone; tries++) {
-    seen->peer.fork_count = 0;
-    struct result result = workers_try_fresh(server, NULL, TASK_TRY);
-    if (seen->peer.has_met) return result.kind != RESULT_BAILED || seen->runs_reading_input;
-    if (tries == MOST_MEETINGS || !guess_again(seen->peer.fork_count)) break;
+    seen->fork_count = 0;
+    workers_try_fresh(server, NULL, TASK_TRY);
+    if (seen->is_heard) return true;
+    if (tries == MOST_MEETINGS || !guess_again(seen->fork_count)) break;
   }
   control->parent_forks = 0;
   return false;

@@ -12,11 +12,7 @@ HEADERS = {
     for source in sorted(SOURCES.glob("*.c"))
     if "socket" in (header := dict(re.findall(r"^// ([a-z]+): (.*)", source.read_text(), re.M)))
 }
-FUZZED_ALWAYS = (
-    "child_loses_advised_memory",
-    "process_after_the_first_datagram",
-    "thread_for_each_client",
-)
+FUZZED_ALWAYS = ("process_after_the_first_datagram", "thread_for_each_client")
 LONG = pytest.mark.long
 
 
@@ -33,6 +29,16 @@ def test_only_the_right_dialogue_reaches_the_bug(program, tmp_path, name):
     assert calm.returncode == 0, calm.stderr
     assert re.findall("^-> (\\w+)", calm.stdout, re.M) == ["Hello", "more"]
     assert REPORT in run_input(tmp_path, CRASH, command, setting).stderr
+
+
+def test_a_rewind_gives_back_what_a_fork_has_taken(program, tmp_path):
+    command, setting = prepare(program, "child_loses_advised_memory", tmp_path)
+    env = {"AFL_PROFILE_SOCKET": setting, "AFL_PROFILE_TIME": "0"}
+    options = ["-t", "5000", "-E", "200"]
+    campaign = fuzz(tmp_path, command, seeds=[SEED], options=options, seconds=60, env=env)
+    assert int(campaign.ours["runs_rewound"]) > 2 * int(campaign.ours["workers_started"])
+    for key in "audit_mismatches", "crashes_unconfirmed", "runs_set_aside":
+        assert campaign.ours[key] == "0"
 
 
 @pytest.mark.parametrize(

@@ -58,6 +58,11 @@ def test_an_unused_port_is_told_from_the_used_one(program, tmp_path, name):
     assert "it uses tcp:8080\n" in errors
 
 
+def test_a_server_that_hangs_up_at_once_is_refused(program, tmp_path):
+    command = [program("helper_for_each_client"), 80, "rude"]
+    assert "never reads from tcp:80," in refusal(tmp_path, command, AFL_PROFILE_SOCKET="tcp:80")
+
+
 @pytest.mark.parametrize("name", ["epoll_with_ticks", "unix_socket_with_select"])
 def test_a_listener_without_the_setting_is_told_of_it(program, tmp_path, name):
     taken, port = real_socket()

@@ -22,7 +22,8 @@ static bool could_be_forbidden(void) {
     case WHY_EXEC:
     case WHY_PROCESS:
     case WHY_SELF_VIEW:
-    case WHY_SETTING: return true;
+    case WHY_SETTING:
+    case WHY_THREAD: return true;
     default: return false;
   }
 }

@@ -208,7 +208,7 @@ void peer_hear_end(const struct socket *sender) {
 // The side that is left behind stays silent, but keeps its ends of pipes and socket pairs open.
 long peer_follow_fork(const struct call *unused) {
   (void)unused;
-  if (peer->stage == STAGE_MEETING) seen->fork_count++;
+  if (!seen->is_heard) seen->fork_count++;
   peer->busy_reader = NULL;
   for (size_t fd = 0; fd < descriptors.capacity; fd++) {
     struct file *file = descriptors.slots[fd].file;
@@ -359,6 +359,7 @@ long peer_take_turn(int64_t next_deadline, bool is_sleeping) {
   if (peer->stage == STAGE_MEETING) return try_to_meet(next_deadline);
   struct socket *end = target_end();
   if (end && !wants_more(end) && lets_time_pass(next_deadline)) return VFS_IDLE_PATIENT;
+  if (end) seen->is_heard = true;
   while (script_has_more() && end && !(peer->socket->shut & SHUT_SENDING))
     if (send_message(end)) return VFS_IDLE_NEWS;
   // A batch that is not full comes only at the socket's timeout.
