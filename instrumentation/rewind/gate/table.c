@@ -7,6 +7,7 @@
 #include "rewind/calls/identity.h"
 #include "rewind/calls/kernel_files.h"
 #include "rewind/calls/memory.h"
+#include "rewind/calls/node_policy.h"
 #include "rewind/calls/process.h"
 #include "rewind/calls/random.h"
 #include "rewind/calls/seccomp.h"

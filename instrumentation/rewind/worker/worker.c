@@ -13,6 +13,7 @@
 #include "rewind/calls/identity.h"
 #include "rewind/calls/kernel_files.h"
 #include "rewind/calls/memory.h"
+#include "rewind/calls/node_policy.h"
 #include "rewind/calls/process.h"
 #include "rewind/calls/seccomp.h"
 #include "rewind/clock/clock.h"
@@ -152,9 +153,9 @@ static void take_snapshot(enum link_start start) {
   run.phase = PHASE_RUN;
 }
 
-// Limits and locks come off
-// before mappings are moved, and mappings before the files behind them. Memory is last, because the
-// count of faults must include every write to it. Returns false if the worker must be replaced.
+// Limits and locks come off before mappings are moved, and mappings before the files behind them.
+// Memory is last, because the count of faults must include every write to it. Returns false if the
+// worker must be replaced.
 static bool rewind_process(bool observes) {
   threads_rewind();
   timers_rewind();
@@ -165,6 +166,7 @@ static bool rewind_process(bool observes) {
   seccomp_rewind();
   memory_rewind_hints();
   bool is_whole = process_rewind();
+  is_whole &= node_policy_rewind();
   is_whole &= snapshot_undo_mappings();
   if (run.uses_vfs) {
     vfs_rewind();
