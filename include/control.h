@@ -75,6 +75,7 @@ struct control_setup {
   char draws_path[PATH_MAX];   // Or empty, for new draws.
   // Or empty. A shown run writes "dialogue" there, and what it writes to "report.*" there is real.
   char show_path[PATH_MAX];
+  char exported_prefix[PATH_MAX];  // Or empty. Files that a shown run creates there are kept.
   struct peer_setting peer;
 };
 

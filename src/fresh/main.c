@@ -1,12 +1,14 @@
 // fresh-run: one input in a new worker, under the gate as in a campaign, with its output shown.
 //
-//   fresh-run [-d DRAWS] [-o FOLDER] [-t MS] [-m MEGABYTES] [-s] INPUT PLACE PROGRAM [ARGUMENT...]
+//   fresh-run [-d DRAWS] [-o FOLDER] [-k PREFIX] [-t MS] [-m MEGABYTES] [-s]
+//             INPUT PLACE PROGRAM [ARGUMENT...]
 //
 // PLACE is the absolute path at which the program finds the input; with -s it is standard input
 // too. That file is created, replaced and removed, so it must be the caller's to lose. The program
 // ends as the run has, with STATUS_TIMED_OUT, or with STATUS_FAILED and a message.
 //
 // FOLDER receives the dialogue with a peer, and what a sanitizer writes to FOLDER/report.PID.
+// Files that the run creates with the absolute PREFIX are kept; all others vanish.
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -26,18 +28,19 @@
 enum { STATUS_TIMED_OUT = 124, STATUS_FAILED = CONTROL_FAILED_STATUS };
 
 struct request {
-  const char *draws, *folder, *input;
+  const char *draws, *folder, *exported, *input;
   int timeout_ms;
   struct small_engine engine;
   char *const *command;
 };
 
 static struct request parse(int argc, char **argv) {
-  struct request request = {.draws = "", .folder = "", .timeout_ms = INT32_MAX};
-  for (int option; (option = getopt(argc, argv, "+d:o:t:m:s")) != -1;) {
+  struct request request = {.draws = "", .folder = "", .exported = "", .timeout_ms = INT32_MAX};
+  for (int option; (option = getopt(argc, argv, "+d:o:k:t:m:s")) != -1;) {
     if (option == '?') exit(STATUS_FAILED);
     if (option == 'd') request.draws = optarg;
     if (option == 'o') request.folder = optarg;
+    if (option == 'k') request.exported = optarg;
     if (option == 't') request.timeout_ms = (int)strtol(optarg, NULL, 10);
     if (option == 'm') request.engine.memory_limit = strtoull(optarg, NULL, 10) << 20;
     if (option == 's') request.engine.input_is_stdin = true;
@@ -68,6 +71,7 @@ static noreturn void restart_with_server(const struct request *request, size_t b
   setup->hang_limit_ms = request->timeout_ms;
   control_block_copy_path(setup->draws_path, request->draws);
   control_block_copy_path(setup->show_path, request->folder);
+  control_block_copy_path(setup->exported_prefix, request->exported);
   if (!request->engine.input_is_stdin)
     control_block_copy_path(setup->input_path, request->engine.input_path);
   control_block_restart(&block, argv);

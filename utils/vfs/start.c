@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "files/export.h"
 #include "files/file.h"
 #include "files/inherit.h"
 #include "files/outside.h"
@@ -52,6 +53,7 @@ static long start(const struct call *call) {
   revalidate_start(setup->output_path ? path_try(setup->output_path) : NULL);
   inherit_descriptors(setup);
   outside_start(setup->log_prefix, setup->log_fd);
+  export_start(setup->exported_prefix);
   peer_start(setup->peer, setup->dialogue_fd);
   return 0;
 }

@@ -5,6 +5,7 @@
 #include "base/bytes.h"
 #include "calls/calls.h"
 #include "files/backing.h"
+#include "files/export.h"
 #include "files/file.h"
 #include "files/inherit.h"
 #include "files/live.h"
@@ -127,7 +128,10 @@ void vfs_begin_run(const uint8_t *input, size_t input_bytes) {
 
 long vfs_finish_run(void) { return outcome_of(leftover_check, NULL); }
 
-void vfs_commit(void) { outside_commit(); }
+void vfs_commit(void) {
+  outside_commit();
+  export_commit();
+}
 
 // Memory comes after the backings, whose saved bytes it holds, and before the cache may be flushed.
 void vfs_rewind(void) {

@@ -37,6 +37,8 @@ struct vfs_setup {
   // valid.
   const struct peer_setting *peer;
   int dialogue_fd;  // If not 0: a real descriptor for what the peer and the target say.
+  // If not NULL: vfs_commit writes the files created with this prefix to the disk. It stays valid.
+  const char *exported_prefix;
   // If not NULL: a file created with this prefix leads to the real descriptor `log_fd`. It stays
   // valid.
   const char *log_prefix;

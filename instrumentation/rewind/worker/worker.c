@@ -88,6 +88,7 @@ static const char *start_files(void) {
       .input_is_stdin = launch->input_is_stdin && !run.has_peer,
       .peer = &setup->peer,
       .dialogue_fd = open_shown_file("dialogue"),
+      .exported_prefix = setup->exported_prefix[0] ? setup->exported_prefix : NULL,
       .log_prefix = log_fd ? log_prefix : NULL,
       .log_fd = log_fd,
       .output_path = setup->output_path[0] ? setup->output_path : NULL,

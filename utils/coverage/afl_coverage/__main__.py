@@ -12,7 +12,7 @@ from afl_rewind.command import add_jobs_option, note, parse_with_command, positi
 from afl_rewind.target import note_missing_variables, recover
 from afl_rewind.terminal import counted, printable_lines, table
 
-from .build import CONTINUOUS_FLAGS, FLAGS, inspect_build
+from .build import CONTINUOUS_FLAGS, FLAGS, inspect_build, require_fit_for_peer
 from .collect import Runs, collect, distinct_inputs
 from .reports import HTML, LCOV, PROFILE, Reports, prepare_folder
 
@@ -77,12 +77,9 @@ def main() -> None:
     options, command = parse_with_command(parser())
     instances = find_instances(options.out)
     targets = {instance: recover(instance, command) for instance in instances}
-    if any(target.has_peer for target in targets.values()):
-        raise CampaignError(
-            "a build for coverage cannot be given a socket's peer\n"
-            "hint: start it as a real server, and use afl-run --send for each input of the queue"
-        )
     build = inspect_build(targets[instances[0]], options.object)
+    for target in targets.values():
+        require_fit_for_peer(build, target)
     inputs = distinct_inputs(targets)
     if not inputs:
         raise CampaignError(f"'{options.out}' has no input in any queue")

@@ -66,8 +66,17 @@ def inspect_build(target: Target, more_objects: Sequence[Path]) -> Build:
     if not objects:
         raise CommandError(
             f"'{target.arguments[0]}' was not built with source coverage\n"
-            f"hint: build it with CC=clang CXX=clang++ and, for compiling and linking, {FLAGS}"
+            f"hint: build it with CC=clang CXX=clang++ and, in CFLAGS and CXXFLAGS, {FLAGS}"
         )
     # The format of a raw profile changes with nearly every release of LLVM.
     compiler = search_file(objects[0], rb"clang version \d+")
     return Build(objects, int(compiler.split()[-1]) if compiler else None)
+
+
+def require_fit_for_peer(build: Build, target: Target) -> None:
+    """Only the rewind runtime can be the peer, and it ends a server that has not exited."""
+    if target.has_peer and not (target.has_fork_server and build.is_continuous()):
+        raise CommandError(
+            f"'{target.arguments[0]}' cannot be given the peer of this campaign's socket\n"
+            f"hint: build it with CC=afl-cc CXX=afl-c++ and, in CFLAGS and CXXFLAGS, {FLAGS}"
+        )

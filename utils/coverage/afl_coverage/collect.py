@@ -11,7 +11,7 @@ from pathlib import Path
 from afl_rewind.campaign import Instance
 from afl_rewind.command import CommandError
 from afl_rewind.launch import scratch_folder
-from afl_rewind.replay import Replayer
+from afl_rewind.replay import BailError, Replayer
 from afl_rewind.target import Target
 from afl_rewind.terminal import Progress
 
@@ -38,21 +38,34 @@ def distinct_inputs(targets: Mapping[Instance, Target]) -> list[tuple[Path, Targ
     return list(found.values())
 
 
+def _counting(target: Target, build_is_continuous: bool, folder: Path) -> Target:
+    # Each thread's runs add to files of its own, so disk use does not grow with the queue.
+    name = f"{'%c' if build_is_continuous else ''}%m-{threading.get_native_id()}.profraw"
+    return replace(
+        target,
+        limits={key: value for key, value in target.limits.items() if key != resource.RLIMIT_FSIZE},
+        environment=target.environment | {"LLVM_PROFILE_FILE": f"{folder}/{name}"},
+        kept_folder=folder,
+    )
+
+
 def _replay(
-    inputs: list[tuple[Path, Target]], pattern: str, jobs: int, timeout_seconds: int | None
+    build: Build,
+    inputs: list[tuple[Path, Target]],
+    folder: Path,
+    jobs: int,
+    timeout_seconds: int | None,
 ) -> Runs:
+    is_continuous = build.is_continuous()
+
     def ending(item: tuple[Path, Target]) -> str:
         path, target = item
-        limits = {
-            key: value for key, value in target.limits.items() if key != resource.RLIMIT_FSIZE
-        }
-        # Each thread's runs add to files of its own, so disk use does not grow with the queue.
-        variables = {"LLVM_PROFILE_FILE": f"{pattern}-{threading.get_native_id()}.profraw"}
-        status = replayer.run(
-            replace(target, limits=limits, environment=target.environment | variables),
-            path.read_bytes(),
-            timeout_seconds or _SLOWDOWN * target.hang_seconds,
-        ).status
+        seconds = timeout_seconds or _SLOWDOWN * target.hang_seconds
+        try:
+            counting = _counting(target, is_continuous, folder)
+            status = replayer.run(counting, path.read_bytes(), seconds).status
+        except BailError:
+            return "exited"  # Its lines count up to the bail, as its edges did in the campaign.
         if status is None:
             return "hung"
         return "crashed" if status < 0 or status == target.crash_exit_code else "exited"
@@ -74,8 +87,7 @@ def collect(
 ) -> Runs:
     """Write the merged counts of all inputs to `profile`."""
     with scratch_folder() as scratch:
-        pattern = f"{scratch}/{'%c' if build.is_continuous() else ''}%m"
-        runs = _replay(inputs, pattern, jobs, timeout_seconds)
+        runs = _replay(build, inputs, scratch, jobs, timeout_seconds)
         raw = [path for path in scratch.iterdir() if path.stat().st_size]
         if not raw:
             raise CommandError(

@@ -50,6 +50,8 @@ def _fresh_run_options(target: Target, scratch: Path, seconds: float | None) -> 
         options += ["-t", str(min(round(seconds * 1000), 2**31 - 1))]
     if target.draws:
         options += ["-d", str(target.draws)]
+    if target.kept_folder:
+        options += ["-k", f"{target.kept_folder}/"]
     if (memory := target.limits.get(resource.RLIMIT_AS, -1)) > 0:
         options += ["-m", str(memory >> 20)]
     return options

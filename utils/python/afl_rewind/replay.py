@@ -31,6 +31,10 @@ class FreshRunError(CommandError):
     """The rewind runtime cannot make this run."""
 
 
+class BailError(FreshRunError):
+    """It has made the run up to a call that it cannot emulate."""
+
+
 @dataclass(frozen=True)
 class Outcome:
     status: int | None  # As subprocess gives it, or None after a timeout.
@@ -66,7 +70,8 @@ def _show_dialogue(scratch: Path, show: Callable[[Remark], None]) -> None:
 def _judge_fresh_run(status: int | None, errors: str) -> int | None:
     _, has_failed, reason = errors.rpartition(f"{FRESH_RUN.name}: error: ")
     if has_failed and status in (1, _FRESH_FAILED):
-        raise FreshRunError(reason.replace(f"{FRESH_RUN.name}: ", "").strip())
+        kind = BailError if reason.startswith("the run cannot be emulated") else FreshRunError
+        raise kind(reason.replace(f"{FRESH_RUN.name}: ", "").strip())
     return None if status == _FRESH_TIMED_OUT else status
 
 

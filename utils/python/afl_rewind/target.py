@@ -52,11 +52,16 @@ class Target:
     hang_seconds: float  # A run that took longer was a hang.
     missing_variables: list[str]  # Withheld from the record, and not set now.
     draws: Path | None = None  # The random bytes, times and schedule that an input's run had.
+    kept_folder: Path | None = None  # Where a fresh run's new files reach the real disk.
 
     @property
     def has_peer(self) -> bool:
         """Whether the input is the other end of a socket."""
         return bool(self.environment.get(SOCKET_VARIABLE))
+
+    @property
+    def has_fork_server(self) -> bool:
+        return bool(search_file(self.program, rb"__AFL_SHM_ID"))
 
     @property
     def needs_fresh_run(self) -> bool:
@@ -65,9 +70,7 @@ class Target:
     def for_saved(self, path: Path) -> "Target":
         """The same, with the draws that the campaign has kept for this input, if any."""
         draws = path.absolute().parent.parent / "draws" / path.name
-        # Only a build with a fork server can be given them.
-        is_usable = draws.is_file() and search_file(self.program, rb"__AFL_SHM_ID")
-        return replace(self, draws=draws) if is_usable else self
+        return replace(self, draws=draws) if draws.is_file() and self.has_fork_server else self
 
 
 def search_file(path: Path, pattern: bytes) -> bytes | None:

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "calls/calls.h"
 #include "files/device.h"
+#include "files/export.h"
 #include "files/folder.h"
 #include "files/live.h"
 #include "files/outside.h"
@@ -124,7 +125,9 @@ static long open_at(int folder_fd, long path, int flags, mode_t mode) {
   struct location at = path_locate_text(folder_fd, text, length, lookup);
   if (flags & O_CREAT && !(at.inode && S_ISCHR(at.inode->st.st_mode)))
     entry_note_use(at.entry, CONTROL_FILE_WRITTEN);
-  return descriptor_install(fd, open_location(&at, flags, mode & ALLPERMS), flags & O_CLOEXEC);
+  struct file *file = open_location(&at, flags, mode & ALLPERMS);
+  if (flags & O_CREAT) export_note(text, file);
+  return descriptor_install(fd, file, flags & O_CLOEXEC);
 }
 
 long sys_open(const struct call *c) { return open_at(AT_FDCWD, c->arg[0], c->arg[1], c->arg[2]); }
