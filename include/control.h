@@ -253,8 +253,8 @@ struct control {
   uint64_t bytes;           // sizeof(struct control)
   _Atomic bool has_server;  // The engine has loaded it.
   _Atomic bool has_failed;  // It has ended the engine, and told the user why.
-  uint64_t
-      parent_forks;  // With a peer: bit n is set if the parent goes on after fork n of start-up.
+  // With a peer: bit n is set if the parent goes on after fork n of start-up.
+  uint64_t parent_forks;
   struct control_setup setup;
   struct control_command command;
   struct control_server servers[CONTROL_SERVERS];

@@ -19,8 +19,8 @@ struct peer_setting {
   uint16_t port;
   char path[PEER_PATH_BYTES + 1];  // As the user wrote it. An abstract name begins with '@'.
   char delimiter[PEER_DELIMITER_BYTES + 1];  // Not empty.
-  bool
-      is_client;  // Found by trial. Then nobody answers there until the target has bound the place.
+  // Found by trial. Then nobody answers there until the target has bound the place.
+  bool is_client;
 };
 
 // Written by workers, for the messages that help a user to choose the setting.

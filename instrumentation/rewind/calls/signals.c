@@ -140,8 +140,9 @@ static long send(struct thread *thread, const siginfo_t *info) {
 
 static long send_elsewhere(const struct call *call, int id, int number) {
   if (fork_has_left(id)) return 0;
-  // With a peer there is no other process, not even the one that a stale pid file names.
-  if (thread_id_is_virtual(id) || run.has_peer) return -ESRCH;
+  if (thread_id_is_virtual(id)) return -ESRCH;
+  // With a peer only init and the parent exist, and not the process that a stale pid file names.
+  if (run.has_peer) return id == 1 || id == raw_syscall(SYS_getppid) ? 0 : -ESRCH;
   return is_signal(number) ? run_bail(WHY_PROCESS, "signals another process") : call_pass(call);
 }
 

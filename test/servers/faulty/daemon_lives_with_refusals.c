@@ -27,7 +27,7 @@ int main(int argc, char **argv) {
   CHECK(shmget(IPC_PRIVATE, 4096, 0600) == -1 && errno == ENOSYS);
   CHECK(sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){0}) == -1);
   CHECK(system("true") != 0 && execl("/bin/true", "true", NULL) == -1 && errno == EPERM);
-  CHECK(kill(1, 0) == -1 && errno == ESRCH);
+  CHECK(kill(getppid(), 0) == 0 && kill(2, 0) == -1 && errno == ESRCH);
   int client = accept(listen_on(SOCK_STREAM, argv[1]), NULL, NULL);
   char message[512] = "";
   for (int messages = 0; read(client, message, sizeof message) > 0; handle(&messages, message)) {
