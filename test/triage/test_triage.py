@@ -87,6 +87,12 @@ def test_file_that_the_target_opens_by_itself_is_left_alone(program, tmp_path, a
     assert tmp_path.stat().st_mtime_ns == before
 
 
+def heed_endings():
+    """A suite that runs in the background or under nohup hands these down as ignored."""
+    for number in (signal.SIGHUP, signal.SIGINT):
+        signal.signal(number, signal.SIG_DFL)
+
+
 @pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGHUP, signal.SIGINT])
 @needs_own_mounts
 def test_ended_triage_leaves_the_file_and_no_process(program, tmp_path, ending):
@@ -96,7 +102,7 @@ def test_ended_triage_leaves_the_file_and_no_process(program, tmp_path, ending):
     triaging = subprocess.Popen(
         [BIN / "rezzan-triage", tmp_path / "out"],
         env=environment(TMPDIR=str(tmp_path / "in")),
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # noqa: PLW1509
+        preexec_fn=heed_endings,  # noqa: PLW1509
     )
     daemon = Path("/proc", wait_until((tmp_path / "pid").read_text))
     assert (tmp_path / "fixed").read_text() == "precious"
