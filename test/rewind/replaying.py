@@ -110,6 +110,7 @@ def children(parent):
 
 def wait_until(condition):
     deadline = time.monotonic() + 30
-    while not condition():
+    while not (value := condition()):
         assert time.monotonic() < deadline
         time.sleep(0.01)
+    return value

@@ -131,8 +131,7 @@ def test_killing_workers_and_keepers_changes_no_answer(sleeper, replay):
         result = server.run(b"0 1")
         for number in range(100):
             code = number % 200 + 1
-            wait_until(lambda origin=result.origin: server.run(b"0 0") and children(origin))
-            victim = chance.choice(children(result.origin))
+            victim = chance.choice(wait_until(lambda: children(server.run(b"0 0").origin)))
             if number % 2 == 0:
                 kill_if_there(victim)
             server.send(f"1500 {code}".encode())
