@@ -11,7 +11,10 @@ static unsigned long long birth;
 
 static void note_birth(void) { birth = __rdtsc(); }
 
+// A worker is replaced after 1,000 times as long as it took to start, so one that starts in a
+// millisecond would never grow old.
 __attribute__((constructor)) static void watch_forks(void) {
+  for (unsigned long long start = __rdtsc(); __rdtsc() - start < OLD_AGE_CYCLES / 50;) continue;
   pthread_atfork(NULL, NULL, note_birth);
 }
 
