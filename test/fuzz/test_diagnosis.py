@@ -54,7 +54,8 @@ def test_snapshot_is_shown_with_its_call_and_stack(diagnose):
     [("compute", "target", "calls"), ("chatter", "calls", "target")],
 )
 def test_time_goes_to_the_part_that_takes_it(diagnose, trouble, larger, smaller):
-    time = diagnose(trouble, runs_rewound=400)[0]["time"]
+    # Where computing takes most of a run, a profile may rightly find forks the faster way.
+    time = diagnose(trouble, env={"AFL_PROFILE_TIME": "0"}, runs_rewound=400)[0]["time"]
     assert time[larger] > time[smaller] > 0
     assert time["rewind"] > 0
 
