@@ -11,6 +11,7 @@ from triage.folders import wait_until
 
 def test_restarts_stops_and_resumes(desk):
     desk.env["AFL_TMPDIR"] = str(desk.folder / "in/..")
+    desk.env["AFL_DISABLE_TRIM"] = "1"  # It replaces entries of the queue while they are read.
     manager = desk.start(*desk.command("-j", "2"))
     first = {name: desk.engine(name) for name in ("main", "s1")}
     assert desk.states() == {"main": "running", "s1": "running"}

@@ -224,7 +224,8 @@ def test_two_instances_sync(start, target, tmp_path):
     main = start(command, "-M", "main", name="main").wait_for(mode="rewind", run_time=2)
     main.wait_until(lambda: len(main.inputs("queue")) > 3)
     second = start(command, "-S", "second", name="second", env={"AFL_IMPORT_FIRST": "1"})
-    second.wait_for(mode="rewind")
+    # afl-whatsup goes by the engine's statistics, which come only after the dry run.
+    second.wait_for(mode="rewind").wait_until(lambda: second.engine)
     status = run([BIN / "afl-whatsup", "-s", tmp_path / "out"]).stdout
     assert re.search(r"Fuzzers alive : 2\b", status)
     assert any("sync:main" in path.name for path in second.rewind_and_stop().inputs("queue"))

@@ -36,8 +36,10 @@ def public():
 def products(public):
     """A tree and a package from a fresh clone, which is then deleted."""
     origin, clone = public / "origin", public / f"clone {ODD}"
+    # Other tests rename files in these caches meanwhile.
+    caches = (".*_cache", "__pycache__")
     shutil.copytree(
-        ROOT, origin, ignore=shutil.ignore_patterns(".git", "build", BUILD.name, ".*_cache")
+        ROOT, origin, ignore=shutil.ignore_patterns(".git", "build", BUILD.name, *caches)
     )
     identity = ["-c", "user.name=test", "-c", "user.email=test@localhost", "-c", "commit.gpgsign=0"]
     for command in (["init"], ["add", "."], [*identity, "commit", "-m", "Snapshot"]):
