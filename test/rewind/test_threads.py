@@ -4,6 +4,7 @@ The programs in threads/ abort if they see what no schedule of a fresh process w
 headers are those of test_cases.py. `// stability: rewound` says that only rewound runs are stable.
 """
 
+import os
 import random
 import re
 import signal
@@ -24,6 +25,8 @@ INPUTS = [bytes([first]) + b"tail" * first for first in range(8)]
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.stem)
 def test_threaded_program_is_rewound_and_stable(case, sanitizer, replay, tmp_path):
     header = dict(re.findall(r"^// (\w+): (.*)", case.read_text(), re.MULTILINE))
+    if "user" in header and os.geteuid() != 0:
+        pytest.skip("needs root")
     flags = header.get("flags", "").split()
     program = build(case, tmp_path / "case", *flags, env={"AFL_USE_REZZAN": sanitizer})
     with replay([program] if header.get("input") == "stdin" else [program, "@@"]) as server:
