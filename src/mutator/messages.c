@@ -8,10 +8,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/bytes.h"
 #include "socket_input.h"
 
 // Protocols put the kind and the length of a message first.
 enum { HEADER_BYTES = 4 };
+// For each turn that the engine gives to an input.
+enum { RANDOM_MUTANTS = 512, MOST_SWEEPS = 8 };
+enum { OTHER_VALUES = UINT8_MAX, REMEMBERED_SWEEPS = 1 << 16 };
 
 struct mutator {
   uint64_t random;
@@ -19,6 +23,9 @@ struct mutator {
   size_t delimiter_bytes;
   uint8_t *data;
   size_t bytes, capacity;
+  // A sweep gives a message every other kind. These are the places of this turn's.
+  size_t sweeps[MOST_SWEEPS], sweep_steps_left;
+  uint64_t swept[REMEMBERED_SWEEPS];
 };
 
 struct span {
@@ -30,16 +37,40 @@ static size_t below(struct mutator *self, size_t limit) {
   return limit ? (self->random >> 32) % limit : 0;
 }
 
+static struct span message_at(const struct mutator *self, const uint8_t *data, size_t bytes,
+                              size_t start) {
+  const uint8_t *end = memmem(data + start, bytes - start, self->delimiter, self->delimiter_bytes);
+  return (struct span){start, end ? (size_t)(end - data) - start : bytes - start};
+}
+
 static struct span any_message(struct mutator *self, const uint8_t *data, size_t bytes) {
   struct span chosen = {0, 0};
   for (size_t start = 0, count = 1; start <= bytes; count++) {
-    const uint8_t *end =
-        memmem(data + start, bytes - start, self->delimiter, self->delimiter_bytes);
-    struct span message = {start, end ? (size_t)(end - data) - start : bytes - start};
+    struct span message = message_at(self, data, bytes, start);
     if (!below(self, count)) chosen = message;
     start += message.bytes + self->delimiter_bytes;
   }
   return chosen;
+}
+
+// A message is swept once behind each predecessor, since most entries share most of theirs.
+static void plan_sweeps(struct mutator *self, const uint8_t *data, size_t bytes) {
+  size_t count = 0;
+  for (size_t start = 0, previous = 0; start < bytes && count < MOST_SWEEPS;) {
+    struct span message = message_at(self, data, bytes, start);
+    uint64_t pair = bytes_hash(data + previous, start + message.bytes - previous);
+    uint64_t *known = &self->swept[pair % REMEMBERED_SWEEPS];
+    if (message.bytes && *known != pair) self->sweeps[count++] = start;
+    *known = pair;
+    previous = start;
+    start += message.bytes + self->delimiter_bytes;
+  }
+  self->sweep_steps_left = count * OTHER_VALUES;
+}
+
+static void take_sweep_step(struct mutator *self) {
+  size_t step = --self->sweep_steps_left, at = self->sweeps[step / OTHER_VALUES];
+  if (at < self->bytes) self->data[at] ^= 1 + step % OTHER_VALUES;
 }
 
 // Does nothing if the result would not fit. `text` lies outside the result.
@@ -93,6 +124,7 @@ static void rearrange(struct mutator *self, struct span message, const uint8_t *
 
 // The engine's interface for custom mutators.
 void *afl_custom_init(void *engine, unsigned seed);
+unsigned afl_custom_fuzz_count(void *state, const uint8_t *input, size_t bytes);
 size_t afl_custom_fuzz(void *state, uint8_t *input, size_t bytes, uint8_t **result, uint8_t *other,
                        size_t other_bytes, size_t most_bytes);
 const char *afl_custom_describe(void *state, size_t room);
@@ -104,10 +136,17 @@ void *afl_custom_init(void *engine, unsigned seed) {
   struct mutator *self = calloc(1, sizeof *self);
   char *delimiter = strdup(chosen && *chosen ? chosen : PEER_DEFAULT_DELIMITER);
   if (!self || !delimiter) abort();
-  *self = (struct mutator){
-      .random = seed, .delimiter = delimiter, .delimiter_bytes = strlen(delimiter)};
+  self->random = seed;
+  self->delimiter = delimiter;
+  self->delimiter_bytes = strlen(delimiter);
   unsetenv(PEER_MUTATOR_ENV);
   return self;
+}
+
+unsigned afl_custom_fuzz_count(void *state, const uint8_t *input, size_t bytes) {
+  struct mutator *self = state;
+  plan_sweeps(self, input, bytes);
+  return self->sweep_steps_left + RANDOM_MUTANTS;
 }
 
 size_t afl_custom_fuzz(void *state, uint8_t *input, size_t bytes, uint8_t **result, uint8_t *other,
@@ -118,7 +157,9 @@ size_t afl_custom_fuzz(void *state, uint8_t *input, size_t bytes, uint8_t **resu
   self->capacity = capacity;
   *result = memcpy(self->data, input, self->bytes = bytes);
   struct span message = any_message(self, input, bytes);
-  if (below(self, 4)) {
+  if (self->sweep_steps_left) {
+    take_sweep_step(self);
+  } else if (below(self, 4)) {
     do edit_byte(self, &message);
     while (!below(self, 3));
   } else if (other && below(self, 2)) {

@@ -2,7 +2,7 @@
 MUTATOR_OBJECTS := $(call objects,$(wildcard src/mutator/*.c))
 OUTPUTS += $(LIB)/libmessages.so
 
-$(MUTATOR_OBJECTS): EXTRA_FLAGS := -fPIC
+$(MUTATOR_OBJECTS): EXTRA_FLAGS := -fPIC -Iinstrumentation
 
 $(LIB)/libmessages.so: $(MUTATOR_OBJECTS)
 	@mkdir -p $(@D)
