@@ -15,6 +15,8 @@
 enum { HEADER_BYTES = 4 };
 // For each turn that the engine gives to an input.
 enum { RANDOM_MUTANTS = 512, MOST_SWEEPS = 8 };
+// Once the seeds have had theirs, sweeps must leave most of the time to other mutations.
+enum { FREE_SWEEPS = 32, TURNS_PER_SWEEP = 4 };
 enum { OTHER_VALUES = UINT8_MAX, REMEMBERED_SWEEPS = 1 << 16 };
 
 struct mutator {
@@ -25,6 +27,7 @@ struct mutator {
   size_t bytes, capacity;
   // A sweep gives a message every other kind. These are the places of this turn's.
   size_t sweeps[MOST_SWEEPS], sweep_steps_left;
+  uint64_t turn_count, sweep_count;
   uint64_t swept[REMEMBERED_SWEEPS];
 };
 
@@ -55,8 +58,9 @@ static struct span any_message(struct mutator *self, const uint8_t *data, size_t
 
 // A message is swept once behind each predecessor, since most entries share most of theirs.
 static void plan_sweeps(struct mutator *self, const uint8_t *data, size_t bytes) {
-  size_t count = 0;
-  for (size_t start = 0, previous = 0; start < bytes && count < MOST_SWEEPS;) {
+  uint64_t allowed = FREE_SWEEPS + self->turn_count++ / TURNS_PER_SWEEP - self->sweep_count;
+  size_t count = 0, most = min_size(allowed, MOST_SWEEPS);
+  for (size_t start = 0, previous = 0; start < bytes && count < most;) {
     struct span message = message_at(self, data, bytes, start);
     uint64_t pair = bytes_hash(data + previous, start + message.bytes - previous);
     uint64_t *known = &self->swept[pair % REMEMBERED_SWEEPS];
@@ -65,6 +69,7 @@ static void plan_sweeps(struct mutator *self, const uint8_t *data, size_t bytes)
     previous = start;
     start += message.bytes + self->delimiter_bytes;
   }
+  self->sweep_count += count;
   self->sweep_steps_left = count * OTHER_VALUES;
 }
 

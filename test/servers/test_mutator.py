@@ -49,6 +49,12 @@ def test_each_message_gets_every_kind_once_behind_each_predecessor():
     assert (len(first) - len(again), len(other) - len(again)) == (3 * 255, 2 * 255)
 
 
+def test_sweeps_leave_most_turns_to_other_mutations():
+    with mutator() as take_turn:
+        counts = [len(list(take_turn(b"%d" % number))) for number in range(120)]
+    assert Counter(counts[80:]) == {min(counts): 30, min(counts) + 255: 10}
+
+
 def test_one_message_changes_and_the_others_stay_whole():
     results = [data.split(DELIMITER) for data in mutants(DELIMITER.join(MESSAGES), 1000)]
     assert all(len(set(MESSAGES) - set(result)) <= 1 for result in results)
