@@ -2,19 +2,12 @@
 // socket: udp
 #include <time.h>
 
+#include "batch.h"
 #include "serve.h"
-
-enum { BATCH = 8 };
 
 int main(int argc, char **argv) {
   int fd = listen_on(SOCK_DGRAM, argv[1]), messages = 0;
-  static char texts[BATCH][512];
-  struct iovec pieces[BATCH];
-  struct mmsghdr batch[BATCH];
-  for (int i = 0; i < BATCH; i++) {
-    pieces[i] = (struct iovec){texts[i], sizeof texts[i]};
-    batch[i] = (struct mmsghdr){{.msg_iov = &pieces[i], .msg_iovlen = 1}};
-  }
+  struct mmsghdr *batch = batch_into_texts();
   for (;;) {
     struct timespec timeout = {2}, began, ended;
     clock_gettime(CLOCK_MONOTONIC, &began);
