@@ -28,7 +28,9 @@ def mutator():
 
 
 def mutants(data, most_bytes):
+    """Only random ones: the first turn has all the sweeps."""
     with mutator() as take_turn:
+        list(take_turn(data, most_bytes))
         return [mutant for _ in range(6) for mutant in take_turn(data, most_bytes)]
 
 
